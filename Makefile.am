@@ -1,0 +1,30 @@
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
+	-Wmissing-prototypes
+if WERROR
+WARNINGS += -Werror
+endif
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)
+# No implicit fused multiply-add: every variant of a kernel must round alike.
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(WARNINGS)
+AM_LDFLAGS = -pthread
+
+noinst_LIBRARIES =
+check_PROGRAMS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include base/Makefile.inc
+include blocks/Makefile.inc
+include device/Makefile.inc
+include transport/Makefile.inc
+include pipeline/Makefile.inc
+include md/Makefile.inc
+include formats/Makefile.inc
+include vtk/Makefile.inc
+include daemon/Makefile.inc
+include tests/Makefile.inc

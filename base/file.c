@@ -1,0 +1,135 @@
+#include "base/file.h"
+
+#include "base/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static rmd_status cannot(const char *action, const char *path)
+{
+    return RMD_FAIL(RMD_MACHINE, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+rmd_status rmd_path(char path[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, PATH_MAX, format, arguments);
+    va_end(arguments);
+    if (length < 0 || length >= PATH_MAX)
+        return RMD_FAIL(RMD_INPUT, "the path %.200s... is longer than %d bytes", path, PATH_MAX - 1);
+    return RMD_OK;
+}
+
+rmd_status rmd_make_directories(const char *path)
+{
+    char partial[PATH_MAX];
+    RMD_TRY(rmd_path(partial, "%s/", path));
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+            return cannot("make the directory", partial);
+        *slash = '/';
+    }
+    return RMD_OK;
+}
+
+rmd_status rmd_write_all(int descriptor, const char *path, const void *data, size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        ssize_t written = write(descriptor, (const char *)data + done, bytes - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return cannot("write", path);
+    }
+    return RMD_OK;
+}
+
+static rmd_status open_draft(rmd_draft *draft, const char *path, int flags)
+{
+    draft->descriptor = -1;
+    RMD_TRY(rmd_path(draft->path, "%s" RMD_DRAFT_SUFFIX, path));
+    draft->descriptor = open(draft->path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    return draft->descriptor < 0 ? cannot("write", draft->path) : RMD_OK;
+}
+
+static rmd_status seek(rmd_draft *draft, uint64_t offset, int from)
+{
+    return lseek(draft->descriptor, (off_t)offset, from) < 0 ? cannot("seek in", draft->path) : RMD_OK;
+}
+
+rmd_status rmd_draft_create(rmd_draft *draft, const char *path)
+{
+    return open_draft(draft, path, O_CREAT | O_TRUNC);
+}
+
+rmd_status rmd_draft_reopen(rmd_draft *draft, const char *path)
+{
+    RMD_TRY(open_draft(draft, path, 0));
+    rmd_status status = seek(draft, 0, SEEK_END);
+    return status == RMD_OK ? RMD_OK : rmd_draft_close(draft, status);
+}
+
+rmd_status rmd_draft_write(rmd_draft *draft, const void *data, size_t bytes)
+{
+    return rmd_write_all(draft->descriptor, draft->path, data, bytes);
+}
+
+rmd_status rmd_draft_patch(rmd_draft *draft, uint64_t offset, const void *data, size_t bytes)
+{
+    RMD_TRY(seek(draft, offset, SEEK_SET));
+    RMD_TRY(rmd_draft_write(draft, data, bytes));
+    return seek(draft, 0, SEEK_END);
+}
+
+rmd_status rmd_draft_close(rmd_draft *draft, rmd_status status)
+{
+    if (close(draft->descriptor) != 0 && status == RMD_OK)
+        status = cannot("write", draft->path);
+    draft->descriptor = -1;
+    if (status != RMD_OK)
+        unlink(draft->path);
+    return status;
+}
+
+static rmd_status sync_path(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot("open", path);
+    rmd_status status = fsync(descriptor) == 0 ? RMD_OK : cannot("write", path);
+    close(descriptor);
+    return status;
+}
+
+rmd_status rmd_draft_sync(const char *path)
+{
+    char draft[PATH_MAX];
+    RMD_TRY(rmd_path(draft, "%s" RMD_DRAFT_SUFFIX, path));
+    return sync_path(draft);
+}
+
+rmd_status rmd_draft_publish(const char *path)
+{
+    char draft[PATH_MAX];
+    RMD_TRY(rmd_path(draft, "%s" RMD_DRAFT_SUFFIX, path));
+    RMD_TRY(sync_path(draft));
+    if (rename(draft, path) != 0)
+        return cannot("rename", draft);
+    return sync_path(dirname(draft));
+}
+
+rmd_status rmd_write_file(const char *path, const void *data, size_t bytes)
+{
+    rmd_draft draft;
+    RMD_TRY(rmd_draft_create(&draft, path));
+    RMD_TRY(rmd_draft_close(&draft, rmd_draft_write(&draft, data, bytes)));
+    return rmd_draft_publish(path);
+}

@@ -1,0 +1,44 @@
+/* Checked file output. A file is written as a draft, PATH.part, and takes its name only when it is whole.
+ * Every failure is logged with the path and the cause. One thread at a time uses a given file. */
+#ifndef RMD_FILE_H
+#define RMD_FILE_H
+
+#include "base/status.h"
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RMD_DRAFT_SUFFIX ".part"
+
+typedef struct {
+    int descriptor;      /* -1 once closed */
+    char path[PATH_MAX]; /* of the draft */
+} rmd_draft;
+
+/* Formats a path, and refuses one that is too long. */
+rmd_status rmd_path(char path[PATH_MAX], const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Makes a directory and its missing parents. */
+rmd_status rmd_make_directories(const char *path);
+
+/* Writes all of `data` at the descriptor's position. `path` is for the message. */
+rmd_status rmd_write_all(int descriptor, const char *path, const void *data, size_t bytes);
+
+/* Starts an empty draft of `path`. After RMD_OK, rmd_draft_close must follow. */
+rmd_status rmd_draft_create(rmd_draft *draft, const char *path);
+/* Opens a draft of `path` that was closed earlier, to add to its end. */
+rmd_status rmd_draft_reopen(rmd_draft *draft, const char *path);
+rmd_status rmd_draft_write(rmd_draft *draft, const void *data, size_t bytes);
+/* Overwrites bytes that were written before, and leaves the position at the end. */
+rmd_status rmd_draft_patch(rmd_draft *draft, uint64_t offset, const void *data, size_t bytes);
+/* `status` is how the writing went: on a failure the draft is removed and the status returned. */
+rmd_status rmd_draft_close(rmd_draft *draft, rmd_status status);
+/* Waits until the closed draft of `path` is on the disk. */
+rmd_status rmd_draft_sync(const char *path);
+/* Syncs the closed draft of `path`, a file or a directory, and gives it its name, durably. */
+rmd_status rmd_draft_publish(const char *path);
+
+/* Create, write, close and publish in one. */
+rmd_status rmd_write_file(const char *path, const void *data, size_t bytes);
+
+#endif

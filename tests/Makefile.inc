@@ -1,0 +1,9 @@
+if HAVE_CMOCKA
+include tests/unit/core.inc
+include tests/unit/formats.inc
+include tests/unit/transport.inc
+include tests/unit/vtk.inc
+else
+check-local:
+	@echo "the unit tests need cmocka: run scripts/install-deps, then configure again" >&2; exit 1
+endif

@@ -1,0 +1,57 @@
+/* How ranks talk: blocks go to the next rank of the ring, in order; notes go to rank 0.
+ *
+ * Every wait sleeps, and ends when the ring fails. From then on every call returns the ring's verdict: the
+ * status that some rank gave to rmd_transport_abort, or RMD_PEER_LOST. The transport has logged the cause,
+ * unless it came from this rank's own rmd_transport_abort. */
+#ifndef RMD_TRANSPORT_H
+#define RMD_TRANSPORT_H
+
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    RMD_LABEL_BYTES = 256,    /* the fixed part that travels ahead of each payload */
+    RMD_NOTE_BYTES = 1 << 20, /* the most that a note, or a share of a gather, may hold */
+};
+
+typedef struct rmd_transport rmd_transport;
+
+/* A ring of one rank. On RMD_OK the caller owns *out. */
+rmd_status rmd_transport_open_self(rmd_transport **out);
+
+const char *rmd_transport_name(const rmd_transport *transport);
+unsigned rmd_transport_rank(const rmd_transport *transport);
+unsigned rmd_transport_ranks(const rmd_transport *transport);
+/* Whether payloads may lie in GPU memory. The calling threads then have the GPU's context current. */
+bool rmd_transport_reaches_gpu(const rmd_transport *transport);
+
+/* All ranks call it in the same order, from one thread each. `all` gets every rank's `bytes`, by rank. */
+rmd_status rmd_transport_gather(rmd_transport *transport, const void *mine, size_t bytes, void *all);
+
+/* One sending thread. Returns when `payload`, which may be empty, can be used again. A large payload waits
+ * for the next rank's rmd_transport_take, so a slow receiver holds the sender back. */
+rmd_status rmd_transport_send(rmd_transport *transport, const void *label, const void *payload, size_t bytes);
+/* One receiving thread. Waits for the previous rank's next send, and gives its label and its size. */
+rmd_status rmd_transport_peek(rmd_transport *transport, void *label, size_t *bytes);
+/* Follows each peek, with room for its size. In a ring of one, a payload that is taken at the address from
+ * which it was sent is not copied. */
+rmd_status rmd_transport_take(rmd_transport *transport, void *payload);
+
+/* Any thread of any rank, rank 0 too. Copies the note. One rank's notes arrive in order, never behind blocks.
+ */
+rmd_status rmd_transport_post(rmd_transport *transport, const void *note, size_t bytes);
+/* One thread of rank 0. Waits for a note; `note` has room for RMD_NOTE_BYTES. */
+rmd_status rmd_transport_collect(rmd_transport *transport, void *note, size_t *bytes);
+
+/* Any thread. Fails the whole ring with `status`; the other ranks log `reason` with this rank's number.
+ * The first failure stands. */
+void rmd_transport_abort(rmd_transport *transport, rmd_status status, const char *reason);
+/* After this rank's last other call. Waits until every rank has called it or the ring has failed, and returns
+ * the verdict, so that all ranks end alike. */
+rmd_status rmd_transport_finish(rmd_transport *transport);
+/* Never waits long, whatever became of the other ranks. Accepts NULL. */
+void rmd_transport_destroy(rmd_transport *transport);
+
+#endif
