@@ -1,0 +1,103 @@
+/* The case: what to simulate and how, read from a case file and from --set. */
+#ifndef RMD_CASE_H
+#define RMD_CASE_H
+
+#include "base/status.h"
+#include "md/model.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RMD_FOREVER INT64_MAX
+
+typedef enum { RMD_LATTICE_NONE, RMD_LATTICE_FCC, RMD_LATTICE_BCC, RMD_LATTICE_SC } rmd_lattice;
+typedef enum { RMD_DEVICE_AUTO, RMD_DEVICE_CPU, RMD_DEVICE_GPU } rmd_device_choice;
+typedef enum { RMD_TRANSPORT_AUTO, RMD_TRANSPORT_MPI, RMD_TRANSPORT_UCX } rmd_transport_choice;
+
+typedef struct {
+    char **items;
+    size_t count;
+} rmd_list;
+
+/* A key that was not given has its default. Where the default depends on other things, the comment gives the
+ * value that stands for "not given"; whoever works the default out stores it here, for rmd_case_format. */
+typedef struct {
+    struct {
+        rmd_lattice lattice;
+        int64_t cells[3];
+        double density, spacing; /* NAN */
+        char *file;              /* NULL; paths are absolute */
+        int64_t replicate[3];
+        double box[3]; /* 0 keeps that edge */
+        rmd_face boundary[3][2];
+        double temperature; /* NAN */
+        int64_t seed;
+    } system;
+    struct {
+        double mass; /* NAN */
+        char *name;  /* NULL */
+    } species;
+    struct {
+        double cutoff;
+        bool shift;
+    } potential;
+    struct {
+        double epsilon, sigma, cutoff; /* NAN */
+    } pair;
+    struct {
+        int64_t every;
+        double skin; /* NAN */
+    } neighbor;
+    struct {
+        int64_t steps, first_step;
+        double timestep;
+        struct {
+            rmd_device_choice kind;
+            int index; /* of gpu:N, else -1 */
+        } device;
+        rmd_precision precision;
+        int64_t threads, workers; /* 0 */
+        uint64_t memory;          /* 0 */
+    } run;
+    struct {
+        rmd_transport_choice transport;
+        rmd_list nodes, rails;
+        char *key_file; /* NULL */
+        double timeout;
+    } ring;
+    struct {
+        char *directory; /* always set */
+        int64_t thermo_every, dump_every, particles_every, grid_every, profile_every;
+        double particles_fraction;
+        int64_t grid[3]; /* 0 */
+        struct {
+            int axis; /* -1 */
+            int64_t bins;
+        } profile;
+        int64_t profile_sample; /* 0 */
+        int64_t average_from;   /* -1 */
+        bool compress;
+        struct {
+            bool never;
+            int64_t steps;  /* 0 unless given in steps */
+            double seconds; /* 0 unless given as a time */
+        } checkpoint_every;
+        int64_t checkpoint_keep;
+    } output;
+    struct rmd_case_origins *origins;
+} rmd_case;
+
+/* Reads the file, applies the settings (SECTION.KEY=VALUE) and checks all that needs no other file.
+ * On RMD_OK the caller must rmd_case_free. */
+rmd_status rmd_case_load(const char *path, const char *const *settings, size_t setting_count, rmd_case *out);
+void rmd_case_free(rmd_case *c);
+
+/* For messages: "melt.ini:12" or "--set run.steps" for a key such as "run.steps"; the file's name alone if
+ * the key was not given. Lasts as long as the case. */
+const char *rmd_case_origin(const rmd_case *c, const char *key);
+
+/* The case as a file that loads to the same values from anywhere. The caller frees *text. */
+rmd_status rmd_case_format(const rmd_case *c, char **text);
+
+#endif
