@@ -10,13 +10,38 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     RMD_LABEL_BYTES = 256,    /* the fixed part that travels ahead of each payload */
     RMD_NOTE_BYTES = 1 << 20, /* the most that a note, or a share of a gather, may hold */
+    RMD_MAX_RAILS = 16,
 };
 
 typedef struct rmd_transport rmd_transport;
+
+/* For rings of several processes. Everything is borrowed only while the transport opens, except `context`. */
+typedef struct {
+    double
+        timeout; /* seconds within which a silent rank ends the ring; also how long UCX ranks wait to meet */
+    bool want_gpu; /* let payloads lie in GPU memory, if the library can reach it */
+    /* May be NULL. Called once by each of the transport's threads that may touch GPU memory. */
+    void (*enter_thread)(void *context);
+    void *context;
+
+    /* The rest is for UCX alone. */
+    const char *const *nodes; /* HOST:PORT or [IPV6]:PORT, by rank */
+    unsigned node_count;
+    int rank;                 /* -1: the one node that has an address of this host */
+    const char *const *rails; /* network devices; with none, UCX chooses and there is one rail */
+    unsigned rail_count;
+    const char *key_file;
+} rmd_ring_options;
+
+typedef struct {
+    char version[64];
+    bool cuda_aware;
+} rmd_library_info;
 
 /* A ring of one rank. On RMD_OK the caller owns *out. */
 rmd_status rmd_transport_open_self(rmd_transport **out);
@@ -24,8 +49,13 @@ rmd_status rmd_transport_open_self(rmd_transport **out);
 const char *rmd_transport_name(const rmd_transport *transport);
 unsigned rmd_transport_rank(const rmd_transport *transport);
 unsigned rmd_transport_ranks(const rmd_transport *transport);
-/* Whether payloads may lie in GPU memory. The calling threads then have the GPU's context current. */
+/* Whether payloads may lie in GPU memory. The calling threads then have the GPU's context current.
+ * Never so in a ring of one, whose blocks pass from thread to thread on any back end. */
 bool rmd_transport_reaches_gpu(const rmd_transport *transport);
+/* UCX has one rail or more, the other back ends one. */
+unsigned rmd_transport_rails(const rmd_transport *transport);
+/* Any thread. The payload bytes that this rank has sent over a rail. */
+uint64_t rmd_transport_rail_bytes(rmd_transport *transport, unsigned rail);
 
 /* All ranks call it in the same order, from one thread each. `all` gets every rank's `bytes`, by rank. */
 rmd_status rmd_transport_gather(rmd_transport *transport, const void *mine, size_t bytes, void *all);
@@ -49,7 +79,8 @@ rmd_status rmd_transport_collect(rmd_transport *transport, void *note, size_t *b
  * The first failure stands. */
 void rmd_transport_abort(rmd_transport *transport, rmd_status status, const char *reason);
 /* After this rank's last other call. Waits until every rank has called it or the ring has failed, and returns
- * the verdict, so that all ranks end alike. */
+ * the verdict, so that all ranks end alike. Where two ranks fail at once, each sees its own status until this
+ * call, which gives the one that reached rank 0 first. */
 rmd_status rmd_transport_finish(rmd_transport *transport);
 /* Never waits long, whatever became of the other ranks. Accepts NULL. */
 void rmd_transport_destroy(rmd_transport *transport);
