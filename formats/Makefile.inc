@@ -1,0 +1,7 @@
+# Link with libbase.a $(INIH_LIBS) $(ZLIB_LIBS).
+noinst_LIBRARIES += libformats.a
+libformats_a_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS) $(ZLIB_CFLAGS)
+libformats_a_SOURCES = formats/case.c formats/case.h formats/case_check.c formats/case_fields.c \
+	formats/case_fields.h formats/case_format.c formats/case_keys.c formats/case_keys.h formats/case_names.c \
+	formats/case_names.h formats/case_read.c formats/case_read.h formats/case_values.c formats/case_values.h \
+	formats/data.h formats/number.c formats/number.h

@@ -11,6 +11,15 @@
 
 #define RMD_FOREVER INT64_MAX
 
+typedef enum { RMD_UNITS_LJ, RMD_UNITS_METAL, RMD_UNITS_REAL } rmd_units;
+typedef enum {
+    RMD_STYLE_LJ,
+    RMD_STYLE_TABLE,
+    RMD_STYLE_EAM,
+    RMD_STYLE_EAM_ALLOY,
+    RMD_STYLE_EAM_FS
+} rmd_style;
+typedef enum { RMD_MIX_GEOMETRIC, RMD_MIX_ARITHMETIC } rmd_mix;
 typedef enum { RMD_LATTICE_NONE, RMD_LATTICE_FCC, RMD_LATTICE_BCC, RMD_LATTICE_SC } rmd_lattice;
 typedef enum { RMD_DEVICE_AUTO, RMD_DEVICE_CPU, RMD_DEVICE_GPU } rmd_device_choice;
 typedef enum { RMD_TRANSPORT_AUTO, RMD_TRANSPORT_MPI, RMD_TRANSPORT_UCX } rmd_transport_choice;
@@ -20,10 +29,27 @@ typedef struct {
     size_t count;
 } rmd_list;
 
+typedef struct {
+    rmd_device_choice kind;
+    int index; /* of gpu:N, else -1 */
+} rmd_device_request;
+
+typedef struct {
+    int axis; /* -1 unless given */
+    int64_t bins;
+} rmd_profile_bins;
+
+typedef struct {
+    bool never;
+    int64_t steps;  /* 0 unless given in steps */
+    double seconds; /* 0 unless given as a time */
+} rmd_checkpoint_interval;
+
 /* A key that was not given has its default. Where the default depends on other things, the comment gives the
  * value that stands for "not given"; whoever works the default out stores it here, for rmd_case_format. */
 typedef struct {
     struct {
+        rmd_units units;
         rmd_lattice lattice;
         int64_t cells[3];
         double density, spacing; /* NAN */
@@ -39,8 +65,10 @@ typedef struct {
         char *name;  /* NULL */
     } species;
     struct {
-        double cutoff;
-        bool shift;
+        rmd_style style;
+        double cutoff; /* always set: that of the pair, if only that was given */
+        bool shift, tail;
+        rmd_mix mix;
     } potential;
     struct {
         double epsilon, sigma, cutoff; /* NAN */
@@ -52,10 +80,7 @@ typedef struct {
     struct {
         int64_t steps, first_step;
         double timestep;
-        struct {
-            rmd_device_choice kind;
-            int index; /* of gpu:N, else -1 */
-        } device;
+        rmd_device_request device;
         rmd_precision precision;
         int64_t threads, workers; /* 0 */
         uint64_t memory;          /* 0 */
@@ -71,30 +96,24 @@ typedef struct {
         int64_t thermo_every, dump_every, particles_every, grid_every, profile_every;
         double particles_fraction;
         int64_t grid[3]; /* 0 */
-        struct {
-            int axis; /* -1 */
-            int64_t bins;
-        } profile;
+        rmd_profile_bins profile;
         int64_t profile_sample; /* 0 */
         int64_t average_from;   /* -1 */
         bool compress;
-        struct {
-            bool never;
-            int64_t steps;  /* 0 unless given in steps */
-            double seconds; /* 0 unless given as a time */
-        } checkpoint_every;
+        rmd_checkpoint_interval checkpoint_every;
         int64_t checkpoint_keep;
     } output;
     struct rmd_case_origins *origins;
 } rmd_case;
 
 /* Reads the file, applies the settings (SECTION.KEY=VALUE) and checks all that needs no other file.
- * On RMD_OK the caller must rmd_case_free. */
+ * On RMD_OK the caller must rmd_case_free, which frees every string; on failure nothing needs freeing. */
 rmd_status rmd_case_load(const char *path, const char *const *settings, size_t setting_count, rmd_case *out);
 void rmd_case_free(rmd_case *c);
 
 /* For messages: "melt.ini:12" or "--set run.steps" for a key such as "run.steps"; the file's name alone if
- * the key was not given. Lasts as long as the case. */
+ * the key was not given. A section's numbers may be left out, as in "pair.sigma". Lasts as long as the case.
+ */
 const char *rmd_case_origin(const rmd_case *c, const char *key);
 
 /* The case as a file that loads to the same values from anywhere. The caller frees *text. */
