@@ -1,0 +1,156 @@
+/* The order of a data file: a title, a header, then sections, each a keyword, a skipped line and rows. */
+#include "formats/data_reader.h"
+
+#include "base/inline.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef enum {
+    READ,
+    IGNORE, /* describes types of bonds and the like, which no atom has */
+    REFUSE, /* unless it is empty */
+} treatment;
+
+typedef struct {
+    const char *name;
+    treatment treatment;
+    rmd_status (*read)(rmd_data_reader *reader);
+} section;
+
+static const section sections[] = {
+    {"Atoms", READ, rmd_data_read_atoms},
+    {"Velocities", READ, rmd_data_read_velocities},
+    {"Masses", READ, rmd_data_read_masses},
+    {"Atom Type Labels", READ, rmd_data_read_labels},
+    {"Pair Coeffs", READ, rmd_data_read_pair_coeffs},
+    {"PairIJ Coeffs", READ, rmd_data_read_pair_ij_coeffs},
+    {"Bond Type Labels", IGNORE, NULL},
+    {"Angle Type Labels", IGNORE, NULL},
+    {"Dihedral Type Labels", IGNORE, NULL},
+    {"Improper Type Labels", IGNORE, NULL},
+    {"Bond Coeffs", IGNORE, NULL},
+    {"Angle Coeffs", IGNORE, NULL},
+    {"Dihedral Coeffs", IGNORE, NULL},
+    {"Improper Coeffs", IGNORE, NULL},
+    {"BondBond Coeffs", IGNORE, NULL},
+    {"BondAngle Coeffs", IGNORE, NULL},
+    {"MiddleBondTorsion Coeffs", IGNORE, NULL},
+    {"EndBondTorsion Coeffs", IGNORE, NULL},
+    {"AngleTorsion Coeffs", IGNORE, NULL},
+    {"AngleAngleTorsion Coeffs", IGNORE, NULL},
+    {"BondBond13 Coeffs", IGNORE, NULL},
+    {"AngleAngle Coeffs", IGNORE, NULL},
+    {"Bonds", REFUSE, NULL},
+    {"Angles", REFUSE, NULL},
+    {"Dihedrals", REFUSE, NULL},
+    {"Impropers", REFUSE, NULL},
+    {"Ellipsoids", REFUSE, NULL},
+    {"Lines", REFUSE, NULL},
+    {"Triangles", REFUSE, NULL},
+    {"Bodies", REFUSE, NULL},
+};
+
+static const section *section_at(const rmd_lines *lines)
+{
+    if (lines->count == 0 || !isalpha((unsigned char)lines->words[0][0]))
+        return NULL;
+    for (size_t i = 0; i < RMD_COUNT_OF(sections); i++)
+        if (rmd_lines_match(lines, 0, sections[i].name))
+            return &sections[i];
+    return NULL;
+}
+
+bool rmd_data_at_section(const rmd_data_reader *reader)
+{
+    return section_at(&reader->lines) != NULL;
+}
+
+rmd_status rmd_data_next_row(rmd_data_reader *reader, int64_t row, int64_t rows)
+{
+    rmd_lines *lines = &reader->lines;
+    if (row == 0)
+        RMD_TRY(rmd_lines_next(lines));
+    RMD_TRY(rmd_lines_next_filled(lines));
+    if (!lines->ended && !section_at(lines))
+        return RMD_OK;
+    return RMD_BAD_LINE(
+        lines, "too few rows: %s has %" PRId64 " of the %" PRId64 " that the header promises%s",
+        reader->section, row, rows, row + 1 == rows ? " (the line after the keyword is always skipped)" : "");
+}
+
+/* Stops on the next keyword, known or not, or at the end. */
+static rmd_status pass_over(rmd_lines *lines, const section *current)
+{
+    RMD_TRY(rmd_lines_next(lines));
+    for (;;) {
+        RMD_TRY(rmd_lines_next_filled(lines));
+        if (lines->ended || section_at(lines) ||
+            (lines->count == 1 && isalpha((unsigned char)*lines->words[0])))
+            return RMD_OK;
+        if (current->treatment == REFUSE)
+            return RMD_BAD_LINE(lines, "the section %s is not supported: only single, point-like atoms are",
+                                current->name);
+    }
+}
+
+static rmd_status refuse_stray_line(const rmd_data_reader *reader)
+{
+    const rmd_lines *lines = &reader->lines;
+    bool labelled = rmd_data_type_of(reader, lines->words[0]) != 0;
+    if (isdigit((unsigned char)lines->words[0][0]) || labelled)
+        return RMD_BAD_LINE(lines, "too many rows: %s has more than the header promises", reader->section);
+    return RMD_BAD_LINE(lines, "unknown section '%.80s%s%.80s'", lines->words[0], lines->count > 1 ? " " : "",
+                        lines->count > 1 ? lines->words[1] : "");
+}
+
+static rmd_status read_sections(rmd_data_reader *reader)
+{
+    rmd_lines *lines = &reader->lines;
+    bool seen[RMD_COUNT_OF(sections)] = {false};
+    while (!lines->ended) {
+        const section *current = section_at(lines);
+        if (!current)
+            return refuse_stray_line(reader);
+        if (seen[current - sections])
+            return RMD_BAD_LINE(lines, "the section %s is repeated", current->name);
+        seen[current - sections] = true;
+        reader->section = current->name;
+        if (current->treatment == READ) {
+            RMD_TRY(current->read(reader));
+            RMD_TRY(rmd_lines_next_filled(lines));
+        } else {
+            RMD_TRY(pass_over(lines, current));
+        }
+    }
+    if (reader->data->motif.count == 0)
+        return RMD_BAD_LINE(lines, "the file ends without an Atoms section");
+    return RMD_OK;
+}
+
+rmd_status rmd_data_read(const char *path, rmd_data *out)
+{
+    *out = (rmd_data){.mass = NAN, .epsilon = NAN, .sigma = NAN, .cutoff = NAN};
+    rmd_data_reader reader = {.data = out};
+    RMD_TRY(rmd_lines_open(&reader.lines, path));
+    rmd_status status = rmd_data_read_header(&reader);
+    if (status == RMD_OK)
+        status = read_sections(&reader);
+
+    for (size_t i = 0; i < reader.label_count; i++)
+        free(reader.labels[i].name);
+    free(reader.labels);
+    rmd_lines_close(&reader.lines);
+    if (status != RMD_OK)
+        rmd_data_free(out);
+    return status;
+}
+
+void rmd_data_free(rmd_data *data)
+{
+    free(data->motif.atoms);
+    data->motif.atoms = NULL;
+    data->motif.count = 0;
+}

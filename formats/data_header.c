@@ -1,0 +1,152 @@
+/* The header of a data file: lines of numbers followed by a keyword, in any order. */
+#include "formats/data_reader.h"
+
+#include "base/inline.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef enum {
+    X_EDGE, /* the edges are numbered as their axes */
+    Y_EDGE,
+    Z_EDGE,
+    ATOMS,
+    TYPES,
+    TILT,
+    EDGE_VECTOR,
+    MUST_BE_ZERO,
+    IGNORED,
+} meaning;
+
+typedef struct {
+    const char *keyword;
+    size_t numbers;
+    meaning meaning;
+} entry;
+
+/* The required entries come first, in the order of their meanings. */
+static const entry entries[] = {
+    {"xlo xhi", 2, X_EDGE},
+    {"ylo yhi", 2, Y_EDGE},
+    {"zlo zhi", 2, Z_EDGE},
+    {"atoms", 1, ATOMS},
+    {"atom types", 1, TYPES},
+    {"xy xz yz", 3, TILT},
+    {"avec", 3, EDGE_VECTOR},
+    {"bvec", 3, EDGE_VECTOR},
+    {"cvec", 3, EDGE_VECTOR},
+    {"abc origin", 3, EDGE_VECTOR},
+    {"bonds", 1, MUST_BE_ZERO},
+    {"angles", 1, MUST_BE_ZERO},
+    {"dihedrals", 1, MUST_BE_ZERO},
+    {"impropers", 1, MUST_BE_ZERO},
+    {"crossterms", 1, MUST_BE_ZERO},
+    {"ellipsoids", 1, MUST_BE_ZERO},
+    {"lines", 1, MUST_BE_ZERO},
+    {"triangles", 1, MUST_BE_ZERO},
+    {"bodies", 1, MUST_BE_ZERO},
+    {"bond types", 1, IGNORED},
+    {"angle types", 1, IGNORED},
+    {"dihedral types", 1, IGNORED},
+    {"improper types", 1, IGNORED},
+    {"extra bond per atom", 1, IGNORED},
+    {"extra angle per atom", 1, IGNORED},
+    {"extra dihedral per atom", 1, IGNORED},
+    {"extra improper per atom", 1, IGNORED},
+    {"extra special per atom", 1, IGNORED},
+};
+
+static rmd_status read_edge(const rmd_lines *lines, double *low, double *high)
+{
+    RMD_TRY(rmd_lines_real(lines, 0, "the box bound", low));
+    RMD_TRY(rmd_lines_real(lines, 1, "the box bound", high));
+    if (*high <= *low || !isfinite(*high - *low))
+        return RMD_BAD_LINE(lines, "the box from %g to %g has no positive, finite length", *low, *high);
+    return RMD_OK;
+}
+
+static rmd_status check_no_tilt(const rmd_lines *lines)
+{
+    for (size_t i = 0; i < 3; i++) {
+        double tilt;
+        RMD_TRY(rmd_lines_real(lines, i, "the tilt", &tilt));
+        if (tilt != 0)
+            return RMD_BAD_LINE(lines,
+                                "the box has a tilt (%s = %g), and only orthogonal boxes are supported",
+                                lines->words[3 + i], tilt);
+    }
+    return RMD_OK;
+}
+
+static rmd_status check_none(const rmd_lines *lines, const char *things)
+{
+    int64_t count;
+    RMD_TRY(rmd_lines_integer(lines, 0, "the count", 0, INT64_MAX, &count));
+    if (count > 0)
+        return RMD_BAD_LINE(lines,
+                            "the file has %" PRId64 " %s, and only single, point-like atoms are supported",
+                            count, things);
+    return RMD_OK;
+}
+
+static rmd_status read_entry(rmd_data_reader *reader, const entry *found)
+{
+    const rmd_lines *lines = &reader->lines;
+    rmd_motif *motif = &reader->data->motif;
+    switch (found->meaning) {
+    case X_EDGE:
+    case Y_EDGE:
+    case Z_EDGE:
+        return read_edge(lines, &motif->low[found->meaning], &motif->high[found->meaning]);
+    case ATOMS:
+        return rmd_lines_integer(lines, 0, "the number of atoms", 1, RMD_MAX_ID, &reader->atoms);
+    case TYPES:
+        return rmd_lines_integer(lines, 0, "the number of atom types", 1, RMD_MAX_DECLARED_TYPES,
+                                 &reader->types);
+    case TILT:
+        return check_no_tilt(lines);
+    case EDGE_VECTOR:
+        return RMD_BAD_LINE(
+            lines, "a general triclinic box (%s) is not supported; give xlo xhi, ylo yhi and zlo zhi",
+            found->keyword);
+    case MUST_BE_ZERO:
+        return check_none(lines, found->keyword);
+    case IGNORED:
+        break;
+    }
+    return RMD_OK;
+}
+
+static const entry *entry_at(const rmd_lines *lines)
+{
+    for (size_t i = 0; i < RMD_COUNT_OF(entries); i++)
+        if (rmd_lines_match(lines, entries[i].numbers, entries[i].keyword))
+            return &entries[i];
+    return NULL;
+}
+
+rmd_status rmd_data_read_header(rmd_data_reader *reader)
+{
+    rmd_lines *lines = &reader->lines;
+    uint64_t seen_at[RMD_COUNT_OF(entries)] = {0};
+    RMD_TRY(rmd_lines_next(lines));
+    RMD_TRY(rmd_lines_next_filled(lines));
+    while (!lines->ended && !rmd_data_at_section(reader)) {
+        const entry *found = entry_at(lines);
+        if (!found)
+            return RMD_BAD_LINE(lines,
+                                "'%.80s%s' is neither a header line nor a section of a LAMMPS data file",
+                                lines->words[0], lines->count > 1 ? " ..." : "");
+        if (seen_at[found - entries])
+            return RMD_BAD_LINE(lines, "'%s' is repeated; line %" PRIu64 " has it too", found->keyword,
+                                seen_at[found - entries]);
+        seen_at[found - entries] = lines->number;
+        RMD_TRY(read_entry(reader, found));
+        RMD_TRY(rmd_lines_next_filled(lines));
+    }
+    for (size_t i = 0; i <= TYPES; i++)
+        if (!seen_at[i])
+            return RMD_BAD_LINE(lines, "the header ends without '%s' (line 1 is a title, and always skipped)",
+                                entries[i].keyword);
+    return RMD_OK;
+}
