@@ -1,0 +1,34 @@
+"""Energy and momentum over a longer run, and the warning for a skin that would spoil them."""
+
+import numpy as np
+
+from checks import assert_close
+from program import MELT
+from scenarios import SCENARIOS
+
+DEFAULT_LISTS = {"neighbor.every": None, "neighbor.skin": None}
+
+
+def test_a_shifted_liquid_conserves_energy_and_momentum_with_the_default_lists(engine, precision):
+    case = SCENARIOS["shifted"].case(engine, precision)
+    result = engine.run(case | DEFAULT_LISTS | {"run.steps": 3000})
+    thermo = result.thermo
+    # The limit is ringmd's promise, per atom and unit of time. With exact lists the slope is noise of 1e-6.
+    assert abs(np.polyfit(thermo["time"], thermo["etotal"], 1)[0]) < 1e-5
+    # In mixed, the two atoms of a pair may round their forces apart by 1e-4, or disagree at the cutoff. That
+    # is a random walk which reaches about 1e-6 in the mean velocity.
+    flows = [np.mean(frame.velocities, axis=0) for frame in (result.first, result.last)]
+    assert_close(*flows, 1e-5 if precision == "mixed" else 1e-12, "momentum")
+    assert result.summary["warnings"] == []
+
+
+def test_atoms_that_outrun_the_skin_are_reported(engine):
+    result = engine.run(MELT | {"neighbor.every": 20, "neighbor.skin": 0.05, "run.steps": 100})
+    (warning,) = [text for text in result.summary["warnings"] if "skin" in text]
+    assert warning in result.log
+
+
+def test_the_default_skin_widens_with_the_temperature(ringmd):
+    result = ringmd.run(MELT | {"system.temperature": 8, "run.timestep": 0.004, "run.steps": 100})
+    assert result.summary["warnings"] == []
+    assert "warning" not in result.log
