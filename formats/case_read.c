@@ -19,6 +19,7 @@
 enum { MAX_LINE_BYTES = 10000 }; /* holds a path of PATH_MAX doubled quotes */
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
@@ -170,6 +171,8 @@ static rmd_status read_entry(reader *r)
     do
         RMD_TRY(read_line(r));
     while (r->line && is_blank_or_comment(r->line));
+    if (r->line && memmem(r->line, strcspn(r->line, "\"'#;"), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return RMD_FAIL(RMD_INPUT, "%s: a no-break space (U+00A0); type a plain space instead", r->origin);
     return RMD_OK;
 }
 

@@ -298,7 +298,7 @@ static void print_profile(const rmd_key *key, const void *field, FILE *out)
 static rmd_status keep_text(const rmd_setting *setting, const char *text, char **field)
 {
     if (strpbrk(text, "\r\n"))
-        return RMD_BAD_SETTING(setting, "a case file cannot hold the line break in '%s'", text);
+        return RMD_BAD_SETTING(setting, "a case file cannot hold a line break in a value");
     *field = strdup(text);
     return *field ? RMD_OK : RMD_NO_MEMORY();
 }

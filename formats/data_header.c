@@ -130,6 +130,8 @@ rmd_status rmd_data_read_header(rmd_data_reader *reader)
     rmd_lines *lines = &reader->lines;
     uint64_t seen_at[RMD_COUNT_OF(entries)] = {0};
     RMD_TRY(rmd_lines_next(lines));
+    if (lines->ended)
+        return RMD_FAIL(RMD_INPUT, "%s: the file is empty", lines->path);
     RMD_TRY(rmd_lines_next_filled(lines));
     while (!lines->ended && !rmd_data_at_section(reader)) {
         const entry *found = entry_at(lines);

@@ -29,7 +29,7 @@ void rmd_lines_error(const rmd_lines *lines, uint64_t line, const char *format, 
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    rmd_error("%s:%" PRIu64 ": %s", lines->path, line ? line : 1, cause);
+    rmd_error("%s:%" PRIu64 ": %s", lines->path, line, cause);
 }
 
 rmd_status rmd_lines_open(rmd_lines *lines, const char *path)

@@ -1,0 +1,444 @@
+#include "base/inline.h"
+#include "formats/case.h"
+#include "formats/case_fields.h"
+#include "tests/unit/sandbox.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define SYSTEM "[system]\nlattice = fcc\ncells = 4 5 6\ndensity = 0.8442\n"
+#define POTENTIAL "[potential]\ncutoff = 2.5\n"
+#define RUN "[run]\nsteps = 1000\n"
+#define MELT SYSTEM POTENTIAL RUN /* 8 lines */
+#define SET(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+typedef struct {
+    const char *input, *message;
+} refusal;
+
+static rmd_status load_path(const char *path, const char *const *settings, rmd_case *c)
+{
+    size_t count = 0;
+    while (settings && settings[count])
+        count++;
+    return rmd_case_load(path, settings, count, c);
+}
+
+static rmd_case load(const char *text, const char *const *settings)
+{
+    rmd_case c;
+    sandbox_write("melt.ini", text, strlen(text));
+    assert_int_equal(load_path("melt.ini", settings, &c), RMD_OK);
+    return c;
+}
+
+static char *format_and_free(rmd_case c)
+{
+    char *text;
+    assert_int_equal(rmd_case_format(&c, &text), RMD_OK);
+    rmd_case_free(&c);
+    return text;
+}
+
+static void assert_path_refused(const char *path, const char *const *settings, const char *message)
+{
+    rmd_case c;
+    capture_begin();
+    rmd_status status = load_path(path, settings, &c);
+    assert_one_message(capture_end(), message);
+    assert_int_equal(status, RMD_INPUT);
+}
+
+static void assert_refused(const char *text, const char *const *settings, const char *message)
+{
+    sandbox_write("melt.ini", text, strlen(text));
+    assert_path_refused("melt.ini", settings, message);
+}
+
+static void assert_files_refused(const refusal *refusals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_refused(refusals[i].input, NULL, refusals[i].message);
+}
+
+static void assert_settings_refused(const refusal *refusals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_refused(MELT, SET(refusals[i].input), refusals[i].message);
+}
+
+static void keys_left_out_have_their_defaults(void **state)
+{
+    (void)state;
+    rmd_case c = load(MELT, NULL);
+    assert_int_equal(c.system.lattice, RMD_LATTICE_FCC);
+    assert_memory_equal(c.system.cells, ((int64_t[]){4, 5, 6}), sizeof c.system.cells);
+    assert_memory_equal(c.system.replicate, ((int64_t[]){1, 1, 1}), sizeof c.system.replicate);
+    assert_true(c.system.density == 0.8442 && c.potential.cutoff == 2.5 && c.run.timestep == 0.005);
+    assert_true(isnan(c.system.spacing) && isnan(c.system.temperature) && isnan(c.species.mass));
+    assert_true(isnan(c.pair.epsilon) && isnan(c.pair.sigma) && isnan(c.pair.cutoff) &&
+                isnan(c.neighbor.skin));
+    assert_true(c.system.seed == 1 && c.neighbor.every == 10 && c.run.steps == 1000 && !c.potential.shift);
+    assert_true(c.run.device.kind == RMD_DEVICE_AUTO && c.run.device.index == -1 && c.run.threads == 0);
+    assert_true(c.output.thermo_every == 100 && c.output.average_from == -1 && c.output.profile.axis == -1);
+    assert_string_equal(c.output.directory, sandbox_path("melt.out"));
+    rmd_case_free(&c);
+}
+
+static void values_reach_their_fields(void **state)
+{
+    (void)state;
+    rmd_case c =
+        load(SYSTEM "boundary = reflect periodic reflect/reflect\nbox = 0, 0, 40.5\n"
+                    "seed = -9223372036854775807\n"
+                    "[species 1]\nmass = 39.9\nname = Ar gas\n[pair 1 1]\ncutoff = 3\n"
+                    "[run]\nsteps = forever\nfirst_step = 9.007199254740993e15\ndevice = gpu:2\n"
+                    "precision = double\nmemory = 1.5G\n[output]\nthermo_every = 0\ndump_every = 1e6\n",
+             NULL);
+    const rmd_face faces[3][2] = {{RMD_FACE_REFLECT, RMD_FACE_REFLECT},
+                                  {RMD_FACE_PERIODIC, RMD_FACE_PERIODIC},
+                                  {RMD_FACE_REFLECT, RMD_FACE_REFLECT}};
+    assert_memory_equal(c.system.boundary, faces, sizeof faces);
+    assert_true(c.system.box[0] == 0 && c.system.box[2] == 40.5 && c.system.seed == -INT64_MAX);
+    assert_true(c.species.mass == 39.9 && c.pair.cutoff == 3 && c.potential.cutoff == 3);
+    assert_string_equal(c.species.name, "Ar gas");
+    assert_true(c.run.steps == RMD_FOREVER && c.run.first_step == (INT64_C(1) << 53) + 1);
+    assert_true(c.run.device.kind == RMD_DEVICE_GPU && c.run.device.index == 2);
+    assert_true(c.run.precision == RMD_PRECISION_DOUBLE && c.run.memory == UINT64_C(3) << 29);
+    assert_true(c.output.thermo_every == 0 && c.output.dump_every == 1000000);
+    rmd_case_free(&c);
+}
+
+static void spelling_does_not_change_the_case(void **state)
+{
+    (void)state;
+    static const char *const spellings[] = {
+        "\xef\xbb\xbf[system]\r\nlattice = fcc\r\ncells = 4 5 6\r\ndensity = 0.8442\r\n" POTENTIAL RUN,
+        "[system]\rlattice = fcc\rcells = 4 5 6\rdensity = 0.8442\r" POTENTIAL "[run]\rsteps = 1000",
+        "  [ system ]\n\tlattice\t=\tfcc\t\n    cells=4\t5  6\n  density: 0.8442\n" POTENTIAL RUN,
+        "[SYSTEM]\nLattice = FCC\nCELLS = 4 5 6\ndensity = 8.442E-1\n" POTENTIAL RUN "Device = AUTO\n",
+        "[system]\nlattice = \"fcc\"\ncells = '4 5 6'\ndensity = \"0.8442\" # it's dense\n" POTENTIAL RUN,
+        "# a\n; b\n[system] # c\nlattice = fcc;d\ncells = 4 5 6 ; e\n  # f\ndensity = 0.8442#g\n" POTENTIAL
+            RUN,
+        "[run]\n[neighbor]\n" SYSTEM POTENTIAL "style = lj\ntail = no\n[run]\nsteps = 1e3\n",
+        MELT "[output]\ndirectory = ./melt.out; here\n",
+        MELT "[output]\ndirectory = 'melt.out'# here\n",
+    };
+    char *clean = format_and_free(load(MELT, NULL));
+    for (size_t i = 0; i < RMD_COUNT_OF(spellings); i++) {
+        char *text = format_and_free(load(spellings[i], NULL));
+        assert_string_equal(text, clean);
+        free(text);
+    }
+    free(clean);
+}
+
+static void paths_start_at_the_file_or_the_working_directory(void **state)
+{
+    (void)state;
+    static const char text[] = "[system]\nfile = état initial#2.data # gzip too\n" POTENTIAL RUN;
+    assert_int_equal(mkdir("mes études", 0700), 0);
+    sandbox_write("mes études/a.b.ini", text, strlen(text));
+    rmd_case c;
+    assert_int_equal(load_path("mes études/a.b.ini", NULL, &c), RMD_OK);
+    assert_string_equal(c.system.file, sandbox_path("mes études/état initial#2.data"));
+    assert_string_equal(c.output.directory, sandbox_path("a.b.out"));
+    rmd_case_free(&c);
+    assert_int_equal(load_path("mes études/a.b.ini", SET("system.file=x=1 ;y", "output.directory=/z"), &c),
+                     RMD_OK);
+    assert_string_equal(c.system.file, sandbox_path("x=1 ;y"));
+    assert_string_equal(c.output.directory, "/z");
+    rmd_case_free(&c);
+}
+
+static void settings_replace_and_unset(void **state)
+{
+    (void)state;
+    rmd_case c = load(MELT "timestep = 0.001\n",
+                      SET("system.lattice=", "system.cells=", "system.file=a", "run.steps=5", "RUN.Steps = 7",
+                          "run.timestep=", "pair.1.1.sigma=0.8"));
+    assert_true(c.system.lattice == RMD_LATTICE_NONE && c.system.cells[2] == 0);
+    assert_true(c.run.steps == 7 && c.run.timestep == 0.005 && c.pair.sigma == 0.8);
+    assert_string_equal(rmd_case_origin(&c, "system.density"), "melt.ini:4");
+    assert_string_equal(rmd_case_origin(&c, "pair.1.1.sigma"), "--set pair.1.1.sigma");
+    assert_string_equal(rmd_case_origin(&c, "pair.sigma"), "--set pair.1.1.sigma");
+    assert_string_equal(rmd_case_origin(&c, "run.timestep"), "melt.ini");
+    rmd_case_free(&c);
+}
+
+static void a_formatted_case_loads_to_the_same_values(void **state)
+{
+    (void)state;
+    char directory[4000] = "output.directory=/a \"b\" #c ;d 'e'/";
+    memset(directory + strlen(directory), '"', 3000);
+    rmd_case first =
+        load(MELT, SET(directory, "neighbor.skin=0.30000000000000004", "system.temperature=0",
+                       "system.seed=9223372036854775807", "run.steps=forever", "run.device=gpu:0",
+                       "run.memory=1025", "potential.mix=arithmetic", "species.1.name='Ar' #1",
+                       "pair.1.1.epsilon=0", "output.average_from=0", "output.thermo_every=0"));
+    char *text = format_and_free(first);
+    assert_null(strstr(text, "spacing"));
+    assert_null(strstr(text, "threads"));
+    assert_non_null(strstr(text, "[system]\nunits = lj\n"));
+
+    rmd_case c = load(text, NULL);
+    assert_string_equal(c.output.directory, strchr(directory, '=') + 1);
+    assert_string_equal(c.species.name, "'Ar' #1");
+    assert_true(c.neighbor.skin == 0.30000000000000004 && c.system.temperature == 0 && c.pair.epsilon == 0);
+    assert_true(c.system.seed == INT64_MAX && c.run.steps == RMD_FOREVER && c.run.device.index == 0);
+    assert_true(c.run.memory == 1025 && c.potential.mix == RMD_MIX_ARITHMETIC);
+    assert_true(c.output.average_from == 0 && c.output.thermo_every == 0);
+    char *again = format_and_free(c);
+    assert_string_equal(again, text);
+    free(again);
+    free(text);
+}
+
+static void broken_syntax_is_named(void **state)
+{
+    (void)state;
+    static const refusal refusals[] = {
+        {MELT "steps = 5\n", "melt.ini:9: steps: the key is repeated; line 8 has it too"},
+        {MELT "[system]\n  Density = 1\n", "melt.ini:10: density: the key is repeated; line 4"},
+        {MELT "timestep 0.1\n", "melt.ini:9: 'timestep 0.1' is neither KEY = VALUE nor [SECTION]"},
+        {MELT "timestep = # none\n", "melt.ini:9: timestep: the value is missing"},
+        {MELT "timestep = 0,005\n", "melt.ini:9: timestep: '0,005' has a comma"},
+        {MELT "timestep =\xc2\xa0 1\n", "melt.ini:9: a no-break space"},
+        {SYSTEM "replicate = 2;2;4\n", "melt.ini:5: replicate: '2;2;4' is not a number"},
+        {MELT "[output\n", "melt.ini:9: the closing ] is missing"},
+        {MELT "[]\n", "melt.ini:9: the section has no name"},
+        {MELT "[output] thermo_every = 1\n", "melt.ini:9: 'thermo_every = 1' follows the heading"},
+        {MELT "[output]\ndirectory = \"a\n", "melt.ini:10: directory: the closing quote is missing"},
+        {MELT "[output]\ndirectory = \"a\"b\n", "melt.ini:10: directory: 'b' follows the closing quote"},
+        {"steps = 1\n", "melt.ini:1: 'steps' comes before any section; did you mean 'steps' in [run]?"},
+    };
+    assert_files_refused(refusals, RMD_COUNT_OF(refusals));
+    assert_refused(MELT, SET("steps=1"), "--set steps=1: write SECTION.KEY=VALUE");
+    assert_refused(MELT, SET("run.steps"), "--set run.steps: write SECTION.KEY=VALUE");
+}
+
+static void files_that_are_no_case_are_named(void **state)
+{
+    (void)state;
+    char text[11000] = MELT "# ";
+    memset(text + strlen(text), 'x', 10001);
+    assert_refused(text, NULL, "melt.ini:9: the line is longer than 10000 bytes");
+    sandbox_write("wide.ini", "\xff\xfe[\0r\0", 6);
+    assert_path_refused("wide.ini", NULL, "wide.ini:1: a NUL byte: the file is binary or UTF-16");
+    assert_path_refused("absent.ini", NULL, "cannot open the case file absent.ini: No such file");
+    assert_path_refused(".", NULL, "cannot read .: Is a directory");
+}
+
+static void impossible_values_are_named(void **state)
+{
+    (void)state;
+    static const refusal refusals[] = {
+        {"run.timestep=nan", "--set run.timestep: timestep: 'nan' is not a finite number"},
+        {"system.density=1e999", "'1e999' is not a finite number"},
+        {"system.density=0", "must be positive, not 0"},
+        {"system.density=1e31", "must be from 1e-30 to 1e+30"},
+        {"system.temperature=-1", "must not be negative"},
+        {"run.timestep=1 fs", "'1 fs' is not a number"},
+        {"run.steps=1.5", "'1.5' is not a whole number"},
+        {"run.steps=10.000", "thousands separator"},
+        {"run.steps=1e18", "must be from 0 to 999999999999999999"},
+        {"system.seed=9223372036854775808", "does not fit in 64 bits"},
+        {"system.seed=1e19", "does not fit in 64 bits"},
+        {"neighbor.every=0", "must be from 1 to 1000, not 0"},
+        {"neighbor.every=1001", "must be from 1 to 1000, not 1001"},
+        {"run.threads=1025", "must be from 1 to 1024"},
+        {"run.workers=65", "must be from 1 to 64"},
+        {"system.cells=1 2", "takes one value, or three for x y z, not 2"},
+        {"system.cells=1 2 3 4", "not 4"},
+        {"system.box=10,5", "'10,5' has a comma"},
+        {"system.lattice=hcp", "'hcp' is not one of fcc, bcc, sc"},
+        {"system.boundary=periodic/reflect", "periodic on both faces or on neither"},
+        {"potential.shift=maybe", "'maybe' is not yes or no"},
+        {"run.device=cpu:1", "only gpu takes a number"},
+        {"run.device=gpu:-1", "must be from 0 to 1023"},
+        {"run.memory=lots", "'lots' is not a size"},
+    };
+    assert_settings_refused(refusals, RMD_COUNT_OF(refusals));
+}
+
+static void unknown_names_get_the_nearest(void **state)
+{
+    (void)state;
+    static const refusal refusals[] = {
+        {MELT "[neighbour]\n", "melt.ini:9: unknown section [neighbour]; did you mean [neighbor]?"},
+        {MELT "timestpe = 1\n", "melt.ini:9: unknown key 'timestpe' in [run]; did you mean 'timestep'?"},
+        {MELT "temperature = 1\n", "did you mean 'temperature' in [system]?"},
+        {MELT "sigam = 1\n", "did you mean 'sigma' in [pair 1 1]?"},
+        {MELT "[output]\nthermo = 1\n", "did you mean 'thermo_every'?"},
+        {MELT "[pair 1]\n", "melt.ini:9: this section is written [pair 1 1]"},
+        {MELT "[species 0]\n", "this section is written [species 1]"},
+        {MELT "[run 1]\n", "this section is written [run]"},
+    };
+    assert_files_refused(refusals, RMD_COUNT_OF(refusals));
+}
+
+static void what_does_not_work_is_refused_as_unsupported(void **state)
+{
+    (void)state;
+    static const refusal refusals[] = {
+        {"system.units=metal", "metal is not supported by this version; only lj is"},
+        {"potential.style=eam/fs", "eam/fs is not supported by this version"},
+        {"potential.tail=yes", "yes is not supported by this version"},
+        {"system.boundary=reflect/absorb", "absorb is not supported by this version"},
+        {"species.2.mass=1", "several species are not supported by this version"},
+        {"pair.1.2.sigma=1", "several species are not supported by this version"},
+        {"thermostat.hot.temperature=2", "[thermostat] is not supported by this version"},
+    };
+    assert_settings_refused(refusals, RMD_COUNT_OF(refusals));
+    assert_refused(MELT "[fill drop]\n", NULL, "melt.ini:9: [fill] is not supported by this version");
+
+    for (const rmd_section *section = rmd_sections; section < rmd_sections + rmd_section_count; section++) {
+        for (const rmd_key *key = rmd_keys; key < rmd_keys + rmd_key_count; key++) {
+            char setting[128];
+            snprintf(setting, sizeof setting, "%s.%s=1", section->prefix, key->name);
+            if (key->support == RMD_REFUSED && strcmp(key->section, section->name) == 0)
+                assert_refused(MELT, SET(setting), "is not supported by this version");
+        }
+    }
+}
+
+static void keys_are_checked_against_each_other(void **state)
+{
+    (void)state;
+    static const refusal refusals[] = {
+        {"system.file=a", "melt.ini:2: system.lattice cannot be used with system.file (--set system.file)"},
+        {"system.spacing=1", "melt.ini:4: system.density cannot be used with system.spacing"},
+        {"system.lattice=", "melt.ini: there are no atoms"},
+        {"system.cells=", "melt.ini:2: a lattice needs system.cells"},
+        {"system.density=", "a lattice needs system.density or system.spacing"},
+        {"system.cells=1e6", "--set system.cells: system.cells makes at least 4e+18 atoms"},
+        {"system.replicate=1e6", "system.replicate makes at least 4.8e+20 atoms"},
+        {"potential.cutoff=", "melt.ini: potential.cutoff is required"},
+        {"run.steps=", "melt.ini: run.steps is required"},
+        {"run.first_step=1001", "melt.ini:8: run.steps is the number of the last step, and 1000 is before"},
+    };
+    assert_settings_refused(refusals, RMD_COUNT_OF(refusals));
+    assert_refused(MELT, SET("system.lattice=", "system.file=a"),
+                   "system.cells cannot be used with system.file");
+    assert_refused("[system]\nfile = a\nspacing = 1\n", NULL,
+                   "melt.ini:3: system.spacing cannot be used with");
+}
+
+/* ---- Types of values, through the table, so that it does not matter which of their keys are refused ---- */
+
+static const rmd_key *key_named(const char *name)
+{
+    const rmd_key *key = rmd_keys;
+    while (strcmp(key->name, name) != 0)
+        key++;
+    return key;
+}
+
+static rmd_status parse_value(rmd_case *c, const char *name, const char *value)
+{
+    rmd_key key = *key_named(name);
+    key.only = NULL;
+    char text[128];
+    snprintf(text, sizeof text, "%s", value);
+    return rmd_field_parse(c, &(rmd_setting){&key, "here", "/"}, text);
+}
+
+static void values_are_written_in_one_form(void **state)
+{
+    (void)state;
+    static const char *const rows[][3] = {
+        {"checkpoint_every", "Never", "never"},
+        {"checkpoint_every", "0", "0"},
+        {"checkpoint_every", "1e4", "10000"},
+        {"checkpoint_every", "1.5 h", "90min"},
+        {"checkpoint_every", "0.1s", "0.1s"},
+        {"memory", "200 MiB", "200M"},
+        {"memory", "4096", "4K"},
+        {"profile", "Z  50", "z 50"},
+        {"grid", "8", "8 8 8"},
+        {"compress", "Off", "no"},
+        {"nodes", "a.b:1, \"[fe80::1%ib0]:65535\"", "a.b:1\n[fe80::1%ib0]:65535"},
+        {"rails", "mlx5_0:1,mlx5_1:1", "mlx5_0:1\nmlx5_1:1"},
+    };
+    for (size_t i = 0; i < RMD_COUNT_OF(rows); i++) {
+        rmd_case c = rmd_blank_case;
+        char *text;
+        assert_int_equal(parse_value(&c, rows[i][0], rows[i][1]), RMD_OK);
+        assert_int_equal(rmd_field_text(&c, key_named(rows[i][0]), &text), RMD_OK);
+        assert_string_equal(text, rows[i][2]);
+        free(text);
+        rmd_case_free(&c);
+    }
+}
+
+static void malformed_values_are_named(void **state)
+{
+    (void)state;
+    static const char *const rows[][3] = {
+        {"checkpoint_every", "15m", "'15m' is not a number of steps, a time"},
+        {"checkpoint_every", "0min", "must be positive"},
+        {"profile", "z", "is not an axis and a number of bins"},
+        {"profile", "w 10", "'w' is not one of x, y, z"},
+        {"nodes", "host", "'host' is not HOST:PORT"},
+        {"nodes", ":1", "is not HOST:PORT"},
+        {"nodes", "a:65536", "is not HOST:PORT"},
+        {"nodes", "::1:80", "is not HOST:PORT"},
+        {"nodes", "[::1", "is not HOST:PORT"},
+        {"nodes", "a:1, a:1", "'a:1' is listed twice"},
+        {"rails", "eth#0", "is not a device name"},
+        {"directory", "a\rb", "cannot hold a line break"},
+    };
+    for (size_t i = 0; i < RMD_COUNT_OF(rows); i++) {
+        rmd_case c = rmd_blank_case;
+        capture_begin();
+        rmd_status status = parse_value(&c, rows[i][0], rows[i][1]);
+        assert_one_message(capture_end(), rows[i][2]);
+        assert_int_equal(status, RMD_INPUT);
+        rmd_case_free(&c);
+    }
+}
+
+static void lists_grow_in_the_file_and_are_replaced_by_settings(void **state)
+{
+    (void)state;
+    if (key_named("nodes")->support == RMD_REFUSED)
+        skip();
+    static const char text[] = MELT "[ring]\nnodes = a:1, b:2\nnodes = c:3\nkey_file = key\n";
+    char *formatted = format_and_free(load(text, NULL));
+    rmd_case c = load(formatted, NULL);
+    assert_int_equal(c.ring.nodes.count, 3);
+    assert_string_equal(c.ring.nodes.items[2], "c:3");
+    rmd_case_free(&c);
+    free(formatted);
+
+    c = load(text, SET("ring.nodes=d:4", "ring.nodes=e:5"));
+    assert_int_equal(c.ring.nodes.count, 2);
+    assert_string_equal(c.ring.nodes.items[0], "d:4");
+    rmd_case_free(&c);
+    assert_refused(text, SET("ring.key_file="), "melt.ini:11: ring.nodes needs ring.key_file");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(keys_left_out_have_their_defaults),
+        cmocka_unit_test(values_reach_their_fields),
+        cmocka_unit_test(spelling_does_not_change_the_case),
+        cmocka_unit_test(paths_start_at_the_file_or_the_working_directory),
+        cmocka_unit_test(settings_replace_and_unset),
+        cmocka_unit_test(a_formatted_case_loads_to_the_same_values),
+        cmocka_unit_test(broken_syntax_is_named),
+        cmocka_unit_test(files_that_are_no_case_are_named),
+        cmocka_unit_test(impossible_values_are_named),
+        cmocka_unit_test(unknown_names_get_the_nearest),
+        cmocka_unit_test(what_does_not_work_is_refused_as_unsupported),
+        cmocka_unit_test(keys_are_checked_against_each_other),
+        cmocka_unit_test(values_are_written_in_one_form),
+        cmocka_unit_test(malformed_values_are_named),
+        cmocka_unit_test(lists_grow_in_the_file_and_are_replaced_by_settings),
+    };
+    return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
+}

@@ -1,0 +1,329 @@
+#include "base/inline.h"
+#include "formats/data.h"
+#include "formats/lines.h"
+#include "tests/unit/sandbox.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define BOX "-3.3 26.7 xlo xhi\n0 10 ylo yhi\n1 12 zlo zhi\n"
+#define HEADER "title\n2 atoms\n1 atom types\n" BOX     /* 6 lines */
+#define TWO_TYPES "title\n2 atoms\n2 atom types\n" BOX  /* 6 lines */
+#define ATOMS "Atoms\n\n3 1 0.5 1.5 2.5\n8 1 -40 5 6\n" /* 4 lines */
+
+typedef struct {
+    const char *text, *message;
+} example;
+
+/* `warning` is NULL if nothing may be logged. */
+static rmd_data read_text(const char *text, const char *warning)
+{
+    rmd_data data;
+    sandbox_write("a.data", text, strlen(text));
+    capture_begin();
+    rmd_status status = rmd_data_read("a.data", &data);
+    const char *log = capture_end();
+    if (warning)
+        assert_one_message(log, warning);
+    else
+        assert_string_equal(log, "");
+    assert_int_equal(status, RMD_OK);
+    return data;
+}
+
+static void assert_path_refused(const char *path, const char *message)
+{
+    rmd_data data;
+    capture_begin();
+    rmd_status status = rmd_data_read(path, &data);
+    assert_one_message(capture_end(), message);
+    assert_int_equal(status, RMD_INPUT);
+}
+
+static void assert_all_refused(const example *examples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        sandbox_write("a.data", examples[i].text, strlen(examples[i].text));
+        assert_path_refused("a.data", examples[i].message);
+    }
+}
+
+static void assert_vector(const double vector[3], double x, double y, double z)
+{
+    assert_true(vector[0] == x && vector[1] == y && vector[2] == z);
+}
+
+/* Each example holds the atoms of ATOMS. */
+static void assert_all_read(const example *examples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        rmd_data data = read_text(examples[i].text, examples[i].message);
+        const rmd_atom *atoms = data.motif.atoms;
+        assert_vector(data.motif.low, -3.3, 0, 1);
+        assert_vector(data.motif.high, 26.7, 10, 12);
+        assert_int_equal(data.motif.count, 2);
+        assert_true(atoms[0].id == 3 && atoms[1].id == 8 && atoms[0].type == 1 && atoms[1].type == 1);
+        assert_vector(atoms[0].position, 0.5, 1.5, 2.5);
+        assert_vector(atoms[1].position, -40, 5, 6);
+        assert_vector(atoms[1].velocity, 0, 0, 0);
+        assert_false(data.motif.has_velocities);
+        assert_true(isnan(data.mass) && isnan(data.epsilon) && isnan(data.sigma) && isnan(data.cutoff));
+        rmd_data_free(&data);
+    }
+}
+
+static void layout_does_not_change_the_atoms(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {HEADER ATOMS, NULL},
+        {TWO_TYPES ATOMS, NULL},
+        {"99 atoms\n" BOX "\n# c\n1 atom types\n0 0 -0.0 xy xz yz\n0 bonds\n2 atoms # d\n" ATOMS, NULL},
+        {"\xef\xbb\xbf\r\n2\tatoms\r\n1  atom  types\r\n" BOX
+         "  Atoms\r\n\r\n3 1 .5 1.5 2.5\r\n8\t1\t-4e1 +5 6",
+         NULL},
+        {HEADER "Atoms\r\r3 1 0.5 1.5 2.5\r8 1 -40 5 6\r", NULL},
+        {HEADER "Atoms # id type x y z\n9 1 9 9 9\n8 1 -40 5 6 # c\n\n3 1 0.5 1.5 2.5\n\n\n", NULL},
+        {HEADER "1 bond types\n2 extra bond per atom\nBond Coeffs\n\n1 30 1.5\n" ATOMS "Bonds\n\n", NULL},
+        {TWO_TYPES "Atom Type Labels\n\n2 Ar\n1 Kr\nAtoms\n\n3 Kr 0.5 1.5 2.5\n8 1 -40 5 6\n", NULL},
+    };
+    assert_all_read(examples, RMD_COUNT_OF(examples));
+}
+
+static void atom_styles_are_told_apart(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {HEADER "Atoms # atomic/kk\n\n3 1 0.5 1.5 2.5 0 0 0\n8 1 -40 5 6 0 0 0\n", NULL},
+        {HEADER "Atoms\n\n3 7 1 0.0 0.5 1.5 2.5\n8 9 1 0 -40 5 6\n", NULL},
+        {HEADER "Atoms # full\n\n3 7 1 0 0.5 1.5 2.5 0 0 0\n8 9 1 -1 -40 5 6 0 0 0\n",
+         "a.data:10: charges are ignored"},
+        {TWO_TYPES "Atoms\n\n3 1 1 0.5 1.5 2.5\n8 1 -0.5 -40 5 6\n", "a.data:9: charges are ignored"},
+        {TWO_TYPES "Atoms\n\n3 1 0 0.5 1.5 2.5\n8 1 0 -40 5 6\n", NULL},
+        {TWO_TYPES "Atoms\n\n3 2 1 0.5 1.5 2.5\n8 3 1 -40 5 6\n", NULL},
+        {TWO_TYPES "Atoms #molecular\n\n3 1 1 0.5 1.5 2.5\n8 2 1 -40 5 6\n", NULL},
+        {TWO_TYPES "Atoms # charge\n\n3 1 1 0.5 1.5 2.5\n8 1 2 -40 5 6\n", "charges are ignored"},
+        {HEADER "Atoms\n\n3 1 1 0.5 1.5 2.5\n8 1 1 -40 5 6\n",
+         "if the atom style is charge and not molecular"},
+    };
+    assert_all_read(examples, RMD_COUNT_OF(examples));
+}
+
+static void rows_go_by_id(void **state)
+{
+    (void)state;
+    rmd_data data =
+        read_text("\n3 atoms\n2 atom types\n" BOX "Masses\n\n2 83.8\n1 39.9\nAtoms\n\n"
+                  "4503599627370495 1 1 1 1 32767 -32768 1\n2 1 2 2 2 0 0 0\n5000000000 1 3 3 3 0 0 -1\n"
+                  "Velocities\n\n5000000000 7 8 9\n4503599627370495 1 2 3\n2 4 5 6\n",
+                  NULL);
+    const rmd_atom *atoms = data.motif.atoms;
+    assert_true(data.mass == 39.9 && data.motif.has_velocities);
+    assert_true(atoms[0].id == 2 && atoms[1].id == 5000000000 && atoms[2].id == RMD_MAX_ID);
+    assert_vector(atoms[0].velocity, 4, 5, 6);
+    assert_vector(atoms[1].velocity, 7, 8, 9);
+    assert_vector(atoms[2].velocity, 1, 2, 3);
+    assert_vector(atoms[2].position, 1, 1, 1);
+    assert_memory_equal(atoms[2].image, ((int16_t[]){INT16_MAX, INT16_MIN, 1}), sizeof atoms[2].image);
+    rmd_data_free(&data);
+}
+
+static void lennard_jones_parameters_are_read(void **state)
+{
+    (void)state;
+    rmd_data data = read_text(TWO_TYPES "Pair Coeffs # lj/cut\n\n2 0 0\n1 0.238 3.405\n" ATOMS, NULL);
+    assert_true(data.epsilon == 0.238 && data.sigma == 3.405 && isnan(data.cutoff));
+    rmd_data_free(&data);
+    data = read_text(TWO_TYPES "Atom Type Labels\n\n1 Ar\n2 Kr\nMasses\n\nKr 84\nAr 40\n"
+                               "PairIJ Coeffs\n\n1 2 9 9 9\nAr Ar 2 3 7.5\n2 2 9 9\n" ATOMS,
+                     NULL);
+    assert_true(data.mass == 40 && data.epsilon == 2 && data.sigma == 3 && data.cutoff == 7.5);
+    rmd_data_free(&data);
+}
+
+static void other_pair_styles_are_ignored(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {HEADER "Pair Coeffs # morse\n\n1 1 2 3\n" ATOMS,
+         "a.data:7: Pair Coeffs is ignored: it is marked 'morse'"},
+        {TWO_TYPES "Pair Coeffs\n\n1 1 2\n2 1 2 3 4\n" ATOMS, "its columns show another pair style"},
+        {HEADER "PairIJ Coeffs\n\n1 1 lj/cut 1 2\n" ATOMS, "PairIJ Coeffs is ignored"},
+    };
+    assert_all_read(examples, RMD_COUNT_OF(examples));
+}
+
+static void what_is_not_supported_is_named(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {HEADER "5 bonds\n" ATOMS, "a.data:7: the file has 5 bonds"},
+        {HEADER ATOMS "Bonds\n\n1 1 3 8\n", "a.data:13: the section Bonds is not supported"},
+        {HEADER "0 0.5 0 xy xz yz\n" ATOMS, "a.data:7: the box has a tilt (xz = 0.5)"},
+        {HEADER "1 0 0 avec\n" ATOMS, "a.data:7: a general triclinic box"},
+        {HEADER "Atoms # sphere\n\n", "a.data:7: the atom style sphere is not supported"},
+        {HEADER "Atoms\n\n1 1 0 1 2 3 0.0 0.0 1.0\n", "a.data:9: column 7 should be an image flag"},
+        {HEADER "Atoms\n\n1 1 0 1\n", "a.data:9: a row of 4 columns fits none of the atom styles"},
+        {HEADER ATOMS "Velocities\n\n3 0 0 0 0 0 0\n", "a.data:13: a row of Velocities has 4 columns, not 7"},
+        {HEADER ATOMS "Angle Coeffs\n\nMolecules\n\n", "a.data:13: unknown section 'Molecules'"},
+        {TWO_TYPES "Atoms\n\n1 1 0 0 0\n2 2 1 1 1\n",
+         "a.data:10: an atom of type 2: several species are not supported by this version"},
+        {TWO_TYPES "Atoms\n\n1 1 1 0 0 0\n2 2 1 1 1 1\n",
+         "a.data:10: the atom styles charge and molecular both fit"},
+    };
+    assert_all_refused(examples, RMD_COUNT_OF(examples));
+}
+
+static void broken_headers_are_named(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"", "a.data: the file is empty"},
+        {"2 atoms\n1 atom types\n" BOX ATOMS, "a.data:6: the header ends without 'atoms'"},
+        {"\n2 atoms\n1 atom types\n" ATOMS, "the header ends without 'xlo xhi'"},
+        {"\n0 atoms\n", "a.data:2: the number of atoms must be from 1 to"},
+        {"\n65536 atom types\n", "must be from 1 to 65535"},
+        {"\n1 1 xlo xhi\n", "a.data:2: the box from 1 to 1 has no positive, finite length"},
+        {"\n0 inf xlo xhi\n", "'inf' is not a finite number"},
+        {HEADER "3 atoms\n", "a.data:7: 'atoms' is repeated; line 2 has it too"},
+        {"ITEM: TIMESTEP\n0\n", "a.data:2: '0' is neither a header line nor a section"},
+        {HEADER, "a.data:6: the file ends without an Atoms section"},
+    };
+    assert_all_refused(examples, RMD_COUNT_OF(examples));
+}
+
+static void broken_atoms_are_named(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"\n90000000000 atoms\n1 atom types\n" BOX ATOMS,
+         "a.data:10: too few rows: Atoms has 2 of the 90000000000"},
+        {HEADER "Atoms\n1 1 0 0 0\n2 1 1 1 1\nVelocities\n", "the line after the keyword is always skipped"},
+        {HEADER ATOMS "9 1 0 0 0\n", "a.data:11: too many rows: Atoms has more"},
+        {HEADER ATOMS ATOMS, "a.data:11: the section Atoms is repeated"},
+        {HEADER "Atoms\n\n4 1 0 0 0\n\n4 1 1 1 1\n", "a.data:11: duplicate atom id 4; line 9 has it too"},
+        {HEADER "Atoms\n\n0 1 0 0 0\n", "a.data:9: the atom id must be from 1 to 4503599627370495, not 0"},
+        {HEADER "Atoms\n\n4503599627370496 1 0 0 0\n", "the atom id must be from 1 to"},
+        {HEADER "Atoms\n\n1 2 0 0 0\n", "a.data:9: the type '2' is neither among the header's atom types"},
+        {HEADER "Atoms\n\n1 Ar 0 0 0\n", "the type 'Ar'"},
+        {HEADER "Atoms\n\n1 1 0 -nan 0\n", "a.data:9: the coordinate '-nan' is not a finite number"},
+        {HEADER "Atoms\n\n1 1 0,5 0 0\n", "the coordinate '0,5' has a comma"},
+        {HEADER "Atoms # charge\n\n1 1 inf 0 0 0\n", "the charge 'inf' is not a finite number"},
+        {HEADER "Atoms # full\n\n1 1 0 0 0\n",
+         "the atom style full has 7 columns, or 10 with image flags, not 5"},
+        {HEADER "Atoms\n\n1 1 0 0 0 0 32768 0\n", "the image flag must be from -32768 to 32767"},
+        {HEADER "Atoms\n\n1 1 0 0 0\n2 1 1 1 1 0 0 0\n",
+         "a.data:10: this row has 8 columns and the first had 5; image"},
+        {HEADER "Velocities\n\n", "a.data:7: Velocities must come after Atoms"},
+        {HEADER ATOMS "Velocities\n\n3 0 0 0\n", "too few rows: Velocities has 1 of the 2"},
+        {HEADER ATOMS "Velocities\n\n1 0 0 0\n", "a.data:13: Atoms has no atom with the id 1"},
+        {HEADER ATOMS "Velocities\n\n3 0 0 0\n3 0 0 0\n", "a.data:14: duplicate atom id 3 in Velocities"},
+        {HEADER ATOMS "Velocities\n\n3 1e999 0 0\n", "the velocity '1e999' is not a finite number"},
+    };
+    assert_all_refused(examples, RMD_COUNT_OF(examples));
+}
+
+static void broken_types_are_named(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {HEADER "Masses\n\n1 0\n", "a.data:9: the mass must be positive"},
+        {HEADER "Masses\n\n2 1\n", "a.data:9: the type '2' is neither from 1 to 1"},
+        {HEADER "Masses\n\n1\n", "a row of Masses has 2 columns, not 1"},
+        {TWO_TYPES "Masses\n\n1 1\n1 2\n", "a.data:10: type 1 is repeated in Masses"},
+        {TWO_TYPES "Masses\n\n1 1\n" ATOMS, "a.data:10: too few rows: Masses has 1 of the 2"},
+        {TWO_TYPES "Atom Type Labels\n\n1 Ar\n2 Ar\n", "a.data:10: the label 'Ar' is repeated"},
+        {HEADER "Atom Type Labels\n\n1 2x\n", "the label '2x' starts with a digit"},
+        {HEADER "Pair Coeffs\n\n1 1 nan\n", "a.data:9: sigma 'nan' is not a finite number"},
+        {HEADER "Pair Coeffs\n\n1 1 -1\n", "a.data:9: sigma and the cutoff must be positive"},
+        {TWO_TYPES "Pair Coeffs\n\n1 1 1\n1 2 2\n", "a.data:10: type 1 is repeated in Pair Coeffs"},
+        {TWO_TYPES "Pair Coeffs\n\n2 1 1\n2 2 2\n", "Pair Coeffs has no row for type 1"},
+    };
+    assert_all_refused(examples, RMD_COUNT_OF(examples));
+}
+
+static void files_that_are_no_text_are_named(void **state)
+{
+    (void)state;
+    static char line[RMD_MAX_LINE_BYTES + 1];
+    memset(line, 'x', sizeof line);
+    sandbox_write("long.data", line, sizeof line);
+    assert_path_refused("long.data", "long.data:1: the line is longer than 65536 bytes");
+    sandbox_write("wide.data", "\xff\xfet\0\n\0", 6);
+    assert_path_refused("wide.data", "wide.data:1: a NUL byte");
+    assert_path_refused("absent.data", "cannot open absent.data: No such file");
+    assert_path_refused(".", "cannot read .: Is a directory");
+}
+
+/* Many times the size of the reader's buffer. 7919 and 104729 are prime, so each shuffles all the ids. */
+enum { MANY = 30000 };
+
+static void write_many(const char *path, const char *mode)
+{
+    gzFile file = gzopen(path, mode);
+    assert_non_null(file);
+    assert_true(gzprintf(file, "\r\n%d atoms\r\n1 atom types\r\n" BOX "Atoms\r\n\r\n", MANY) > 0);
+    for (long i = 0; i < MANY; i++)
+        assert_true(gzprintf(file, "%ld 1 %ld.5 0 0\r\n", 3 * (i * 7919 % MANY) + 1, i * 7919 % MANY) > 0);
+    assert_true(gzputs(file, "Velocities\r\n\r\n") > 0);
+    for (long i = 0; i < MANY; i++)
+        assert_true(gzprintf(file, "%ld 0 0 %ld\r\n", 3 * (i * 104729 % MANY) + 1, i * 104729 % MANY) > 0);
+    assert_int_equal(gzclose(file), Z_OK);
+}
+
+static void large_files_are_read_plain_and_compressed(void **state)
+{
+    (void)state;
+    static const char *const modes[] = {"wbT", "wb"};
+    for (size_t mode = 0; mode < RMD_COUNT_OF(modes); mode++) {
+        rmd_data data;
+        write_many("many.data", modes[mode]);
+        assert_int_equal(rmd_data_read("many.data", &data), RMD_OK);
+        assert_int_equal(data.motif.count, MANY);
+        for (int i = 0; i < MANY; i++) {
+            assert_int_equal(data.motif.atoms[i].id, 3 * i + 1);
+            assert_vector(data.motif.atoms[i].position, i + 0.5, 0, 0);
+            assert_vector(data.motif.atoms[i].velocity, 0, 0, i);
+        }
+        rmd_data_free(&data);
+    }
+}
+
+/* The last 8 bytes are the checksum and the length, so the text itself is whole in the first two trials. */
+static void broken_gzip_is_refused(void **state)
+{
+    (void)state;
+    struct stat status;
+    write_many("many.gz", "wb");
+    assert_int_equal(stat("many.gz", &status), 0);
+    assert_int_equal(truncate("many.gz", status.st_size - 8), 0);
+    assert_path_refused("many.gz", "the gzip file is cut short");
+    assert_int_equal(truncate("many.gz", status.st_size), 0);
+    assert_path_refused("many.gz", "the gzip file is damaged");
+    assert_int_equal(truncate("many.gz", status.st_size / 2), 0);
+    assert_path_refused("many.gz", "the gzip file is cut short");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(layout_does_not_change_the_atoms),
+        cmocka_unit_test(atom_styles_are_told_apart),
+        cmocka_unit_test(rows_go_by_id),
+        cmocka_unit_test(lennard_jones_parameters_are_read),
+        cmocka_unit_test(other_pair_styles_are_ignored),
+        cmocka_unit_test(what_is_not_supported_is_named),
+        cmocka_unit_test(broken_headers_are_named),
+        cmocka_unit_test(broken_atoms_are_named),
+        cmocka_unit_test(broken_types_are_named),
+        cmocka_unit_test(files_that_are_no_text_are_named),
+        cmocka_unit_test(large_files_are_read_plain_and_compressed),
+        cmocka_unit_test(broken_gzip_is_refused),
+    };
+    return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
+}
