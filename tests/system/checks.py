@@ -19,9 +19,9 @@ DOUBLE_TRAJECTORY = 1e-8
 # in LAMMPS's) times the stiffness of a close pair (up to 1e4).
 DOUBLE_SNAPSHOT = 1e-8
 
-# Root mean squares over the atoms. Single precision moves forces by 1e-4 and now and then puts a pair on the
-# other side of the cutoff, which is a kick of 2e-4 to two atoms; chaos then multiplies both by some tens. The
-# limits lie five to ten times above that. The tight check of `mixed` is assert_matches_all_pairs.
+# Root mean squares over the atoms. Rounding distances to floats ends a hundred times below these limits. The
+# room is for a pair that now and then falls on the other side of the cutoff: a kick of 2e-4 to two atoms,
+# which chaos multiplies by some tens. The tight check of `mixed` is assert_matches_all_pairs.
 MIXED_TRAJECTORY = {"unwrapped": 5e-5, "velocities": 1e-3, "forces": 2e-2}
 # Errors of that size, with random signs, in a mean over as few as 22 atoms.
 MIXED_THERMO = 1e-3

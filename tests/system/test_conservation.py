@@ -13,7 +13,7 @@ def test_a_shifted_liquid_conserves_energy_and_momentum_with_the_default_lists(e
     case = SCENARIOS["shifted"].case(engine, precision)
     result = engine.run(case | DEFAULT_LISTS | {"run.steps": 3000})
     thermo = result.thermo
-    # The limit is ringmd's promise, per atom and unit of time. With exact lists the slope is noise of 1e-6.
+    # The limit is ringmd's promise, per atom and unit of time. With exact lists the slope is noise of 2e-6.
     assert abs(np.polyfit(thermo["time"], thermo["etotal"], 1)[0]) < 1e-5
     # In mixed, the two atoms of a pair may round their forces apart by 1e-4, or disagree at the cutoff. That
     # is a random walk which reaches about 1e-6 in the mean velocity.
