@@ -306,6 +306,13 @@ void rmd_council_leave(rmd_transport *transport)
     int error = 0;
     while (!transport->council.ruled && !error)
         error = pthread_cond_timedwait(&transport->changed, &transport->lock, &deadline);
+    pthread_mutex_unlock(&transport->lock);
+    rmd_council_adjourn(transport);
+}
+
+void rmd_council_adjourn(rmd_transport *transport)
+{
+    pthread_mutex_lock(&transport->lock);
     set_verdict(transport, transport->council.verdict, true);
     pthread_mutex_unlock(&transport->lock);
 }

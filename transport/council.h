@@ -37,6 +37,8 @@ bool rmd_council_running(rmd_transport *transport);
 bool rmd_council_ruled(rmd_transport *transport, rmd_status *verdict);
 /* Fails a ring that is still running, and waits a moment for the ruling. The verdict is then final. */
 void rmd_council_leave(rmd_transport *transport);
+/* No more mail will be carried, so this rank's verdict is final. For a ring that has ended. */
+void rmd_council_adjourn(rmd_transport *transport);
 
 /* The next mail to send, which the caller frees, or NULL. */
 rmd_mail *rmd_council_next_mail(rmd_transport *transport);

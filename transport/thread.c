@@ -31,6 +31,12 @@ rmd_status rmd_thread_start(pthread_t *thread, const char *name, void *(*run)(vo
     return RMD_OK;
 }
 
+void rmd_semaphore_await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
 rmd_status rmd_bell_create(int *bell)
 {
     *bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -1,0 +1,22 @@
+#include "transport/mpi_wire.h"
+
+bool rmd_mpi_check(rmd_mpi_wire *wire, int code, const char *call)
+{
+    if (code == MPI_SUCCESS)
+        return true;
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    const char *reason = MPI_Error_string(code, text, &length) == MPI_SUCCESS ? text : "unknown error";
+    if (wire->transport)
+        rmd_council_fail(wire->transport, RMD_PEER_LOST, "%s: %s", call, reason);
+    else
+        rmd_error("%s: %s", call, reason);
+    wire->broken = true;
+    return false;
+}
+
+bool rmd_mpi_test(rmd_mpi_wire *wire, MPI_Request *request)
+{
+    int finished = *request == MPI_REQUEST_NULL;
+    return finished || (RMD_MPI_CALL(wire, MPI_Test, request, &finished, MPI_STATUS_IGNORE) && finished);
+}

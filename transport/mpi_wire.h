@@ -1,0 +1,47 @@
+/* Blocks and mail over MPI. One thread makes every MPI call, and none of these functions waits.
+ *
+ * All sends are synchronous, so a rank whose sends have finished knows that each has met its receive. That is
+ * what lets a failed ring empty its wires and reach MPI_Finalize. */
+#ifndef RMD_MPI_WIRE_H
+#define RMD_MPI_WIRE_H
+
+#include "transport/backend.h"
+
+#include <mpi.h>
+
+typedef struct {
+    rmd_transport *transport;
+    MPI_Comm blocks, mail;
+    bool broken;     /* a call has failed, and with it the ring: make no more */
+    double event_at; /* when anything but a heartbeat last moved */
+} rmd_mpi_wire;
+
+/* Whether `code` is MPI_SUCCESS. If not, logs it and marks the wire as broken. */
+bool rmd_mpi_check(rmd_mpi_wire *wire, int code, const char *call);
+#define RMD_MPI_CALL(wire, function, ...) \
+    (!(wire)->broken && rmd_mpi_check(wire, function(__VA_ARGS__), #function))
+/* Whether the request has finished. MPI_REQUEST_NULL has. */
+bool rmd_mpi_test(rmd_mpi_wire *wire, MPI_Request *request);
+
+typedef struct rmd_mpi_blocks rmd_mpi_blocks;
+
+/* The caller frees the result, which is NULL when memory is short. */
+rmd_mpi_blocks *rmd_mpi_blocks_create(rmd_mpi_wire *wire);
+/* Claims, advances and completes jobs. True while a payload is flowing. */
+bool rmd_mpi_blocks_advance(rmd_mpi_blocks *blocks);
+/* Takes the place of rmd_mpi_blocks_advance once the ring has ended: cancels receives, and discards what the
+ * previous rank has sent. True when MPI holds none of the jobs' buffers. */
+bool rmd_mpi_blocks_drain(rmd_mpi_blocks *blocks);
+/* Whether a discarded message is still coming in. */
+bool rmd_mpi_blocks_discarding(const rmd_mpi_blocks *blocks);
+
+typedef struct rmd_mpi_mail rmd_mpi_mail;
+
+/* NULL when memory is short. */
+rmd_mpi_mail *rmd_mpi_mail_create(rmd_mpi_wire *wire);
+/* Sends the council's mail and delivers what has come. True when none is under way. */
+bool rmd_mpi_mail_advance(rmd_mpi_mail *post);
+/* Once nothing is under way, or MPI will not be called again. Accepts NULL. */
+void rmd_mpi_mail_destroy(rmd_mpi_mail *post);
+
+#endif

@@ -1,0 +1,273 @@
+#include "transport/rail.h"
+
+#include "base/clock.h"
+#include "base/inline.h"
+#include "transport/thread.h"
+#include "transport/traffic.h"
+#include "transport/ucx_library.h"
+
+#include <math.h>
+#include <sodium.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A rank that ends the ring closes its rails, and its neighbours may notice that before they hear why. */
+static const double GRACE_SECONDS = 1;
+static const double CLOSE_SECONDS = 0.25;
+/* The end of a copy on the GPU does not show on the worker's descriptor in every version of UCX. */
+static const double GPU_POLL_SECONDS = 200e-6;
+
+struct rmd_rail {
+    rmd_transport *transport;
+    const rmd_ring_options *options; /* until `opened` */
+    sem_t opened;
+    rmd_status opening;
+    pthread_t thread;
+    bool has_thread;
+    int bell;
+    char name[96];
+    bool cuda_aware;
+    rmd_card card, previous_card, next_card;
+    atomic_bool has_cards;
+
+    /* The rest is the thread's. */
+    ucp_context_h context;
+    int events;
+    ucp_ep_h previous; /* never sent to: closing it is what cancels receives. NULL if it is also the next */
+    rmd_traffic traffic;
+    double watched_at, beat_at, broken_at;
+};
+
+static unsigned next_rank(const rmd_rail *rail)
+{
+    return (rail->transport->rank + 1) % rail->transport->ranks;
+}
+
+static unsigned previous_rank(const rmd_rail *rail)
+{
+    return (rail->transport->rank + rail->transport->ranks - 1) % rail->transport->ranks;
+}
+
+static rmd_status write_card(rmd_rail *rail)
+{
+    ucp_address_t *address;
+    size_t bytes;
+    RMD_TRY(RMD_UCX_CALL(ucp_worker_get_address, rail->traffic.worker, &address, &bytes));
+    memcpy(rail->card.address, address, RMD_MIN(bytes, sizeof rail->card.address));
+    ucp_worker_release_address(rail->traffic.worker, address);
+    if (bytes > sizeof rail->card.address)
+        return RMD_FAIL(RMD_INPUT, "UCX has chosen too many devices: name some in ring.rails");
+    randombytes_buf(rail->card.token, RMD_TOKEN_BYTES);
+    memcpy(rail->traffic.own_token, rail->card.token, RMD_TOKEN_BYTES);
+    return RMD_OK;
+}
+
+static rmd_status open_worker(rmd_rail *rail)
+{
+    const rmd_ring_options *options = rail->options;
+    const ucp_worker_params_t parameters = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                            .thread_mode = UCS_THREAD_MODE_SINGLE};
+    const char *device = options->rail_count ? options->rails[rail->traffic.rail] : NULL;
+    snprintf(rail->name, sizeof rail->name, "rail %u (%s)", rail->traffic.rail,
+             device ? device : "UCX's choice");
+    if (options->enter_thread)
+        options->enter_thread(options->context);
+    if (device)
+        RMD_TRY(rmd_ucx_check_device(device));
+    RMD_TRY(rmd_ucx_open_context(device, &rail->context, &rail->cuda_aware));
+    RMD_TRY(RMD_UCX_CALL(ucp_worker_create, rail->context, &parameters, &rail->traffic.worker));
+    RMD_TRY(RMD_UCX_CALL(ucp_worker_get_efd, rail->traffic.worker, &rail->events));
+    RMD_TRY(rmd_traffic_listen(&rail->traffic));
+    return write_card(rail);
+}
+
+static void on_endpoint_error(void *context, ucp_ep_h endpoint, ucs_status_t result)
+{
+    (void)endpoint;
+    rmd_traffic *traffic = context;
+    if (traffic->error == UCS_OK)
+        traffic->error = result;
+}
+
+static void create_endpoint(rmd_rail *rail, unsigned rank, const rmd_card *card, ucp_ep_h *endpoint)
+{
+    const ucp_ep_params_t parameters = {
+        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                      UCP_EP_PARAM_FIELD_ERR_HANDLER,
+        .address = (const ucp_address_t *)card->address,
+        .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+        .err_handler = {.cb = on_endpoint_error, .arg = &rail->traffic},
+    };
+    ucp_ep_h created;
+    ucs_status_t result = ucp_ep_create(rail->traffic.worker, &parameters, &created);
+    if (result == UCS_OK)
+        *endpoint = created;
+    else
+        rmd_council_fail(rail->transport, RMD_PEER_LOST, "%s cannot reach rank %u: ucp_ep_create: %s",
+                         rail->name, rank, ucs_status_string(result));
+}
+
+static void connect_neighbours(rmd_rail *rail)
+{
+    while (!atomic_load(&rail->has_cards)) {
+        if (!rmd_council_running(rail->transport))
+            return;
+        rmd_bell_await(rail->bell, -1, GRACE_SECONDS);
+    }
+    memcpy(rail->traffic.next_token, rail->next_card.token, RMD_TOKEN_BYTES);
+    create_endpoint(rail, next_rank(rail), &rail->next_card, &rail->traffic.next);
+    if (previous_rank(rail) != next_rank(rail))
+        create_endpoint(rail, previous_rank(rail), &rail->previous_card, &rail->previous);
+}
+
+/* UCX does not notice a cable that is pulled, so each rail has heartbeats of its own. */
+static void watch(rmd_rail *rail)
+{
+    const rmd_council *council = &rail->transport->council;
+    rmd_traffic *traffic = &rail->traffic;
+    double now = rmd_now();
+    if (rail->watched_at == 0 || now - rail->watched_at > council->patience / 2)
+        traffic->heard_at = now; /* this rank has just begun, or was itself suspended */
+    rail->watched_at = now;
+    if (now - rail->beat_at >= council->beat) {
+        rail->beat_at = now;
+        rmd_traffic_send_heartbeat(traffic);
+    }
+    if (traffic->error != UCS_OK && rail->broken_at == 0)
+        rail->broken_at = now;
+    if (traffic->error != UCS_OK && now - rail->broken_at > fmin(GRACE_SECONDS, council->patience / 2))
+        rmd_council_fail(rail->transport, RMD_PEER_LOST, "%s, from rank %u and to rank %u, has failed: %s",
+                         rail->name, previous_rank(rail), next_rank(rail), ucs_status_string(traffic->error));
+    if (now - traffic->heard_at > council->patience)
+        rmd_council_fail(rail->transport, RMD_PEER_LOST, "rank %u has been silent on %s for ring.timeout",
+                         previous_rank(rail), rail->name);
+}
+
+static void sleep_until_needed(rmd_rail *rail)
+{
+    rmd_traffic *traffic = &rail->traffic;
+    bool on_gpu = rail->transport->reaches_gpu && (traffic->out.active || traffic->in.active);
+    ucs_status_t armed = ucp_worker_arm(traffic->worker);
+    if (armed == UCS_ERR_BUSY)
+        return;
+    if (armed != UCS_OK && traffic->error == UCS_OK)
+        traffic->error = armed;
+    rmd_bell_await(rail->bell, rail->events, on_gpu ? GPU_POLL_SECONDS : rail->transport->council.beat / 2);
+}
+
+static void serve(rmd_rail *rail)
+{
+    while (rmd_council_running(rail->transport)) {
+        watch(rail);
+        bool busy = ucp_worker_progress(rail->traffic.worker) > 0;
+        busy |= rmd_traffic_advance(&rail->traffic);
+        if (!busy)
+            sleep_until_needed(rail);
+    }
+}
+
+/* Gives NULL if the endpoint is gone at once, be it with an error. */
+static void *start_closing(ucp_ep_h endpoint)
+{
+    const ucp_request_param_t parameters = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                            .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    ucs_status_ptr_t request = endpoint ? ucp_ep_close_nbx(endpoint, &parameters) : NULL;
+    return UCS_PTR_IS_PTR(request) ? request : NULL;
+}
+
+static bool is_pending(void *request)
+{
+    return request && ucp_request_check_status(request) == UCS_INPROGRESS;
+}
+
+/* Force suits a good end too: all ranks have taken their last block by then. */
+static void close_worker(rmd_rail *rail)
+{
+    rmd_traffic *traffic = &rail->traffic;
+    traffic->closing = true;
+    void *requests[] = {start_closing(traffic->next), start_closing(rail->previous)};
+    double deadline = rmd_now() + CLOSE_SECONDS;
+    while ((!rmd_traffic_settled(traffic) || is_pending(requests[0]) || is_pending(requests[1])) &&
+           rmd_now() < deadline)
+        if (ucp_worker_progress(traffic->worker) == 0)
+            rmd_bell_await(rail->bell, -1, 1e-3);
+    for (size_t i = 0; i < RMD_COUNT_OF(requests); i++)
+        if (requests[i])
+            ucp_request_free(requests[i]);
+    rmd_traffic_release(traffic);
+    ucp_worker_destroy(traffic->worker);
+}
+
+static void *run(void *argument)
+{
+    rmd_rail *rail = argument;
+    rmd_status opening = rail->opening = open_worker(rail);
+    sem_post(&rail->opened);
+    if (opening == RMD_OK) {
+        connect_neighbours(rail);
+        serve(rail);
+    }
+    rmd_ucx_mute_thread();
+    if (rail->traffic.worker)
+        close_worker(rail);
+    if (rail->context)
+        ucp_cleanup(rail->context);
+    rmd_jobs_abandon(rail->transport, rail->traffic.rail);
+    return NULL;
+}
+
+rmd_status rmd_rail_open(rmd_transport *transport, const rmd_ring_options *options, unsigned index,
+                         rmd_rail **out)
+{
+    rmd_rail *rail = *out = calloc(1, sizeof *rail);
+    if (!rail)
+        return RMD_NO_MEMORY();
+    rail->transport = rail->traffic.transport = transport;
+    rail->traffic.rail = index;
+    rail->options = options;
+    sem_init(&rail->opened, 0, 0);
+    RMD_TRY(rmd_bell_create(&rail->bell));
+    RMD_TRY(rmd_thread_start(&rail->thread, "ring rail", run, rail));
+    rail->has_thread = true;
+    rmd_semaphore_await(&rail->opened);
+    return rail->opening;
+}
+
+const rmd_card *rmd_rail_card(const rmd_rail *rail)
+{
+    return &rail->card;
+}
+
+bool rmd_rail_cuda_aware(const rmd_rail *rail)
+{
+    return rail->cuda_aware;
+}
+
+void rmd_rail_connect(rmd_rail *rail, const rmd_card *previous, const rmd_card *next)
+{
+    rail->previous_card = *previous;
+    rail->next_card = *next;
+    atomic_store(&rail->has_cards, true);
+    rmd_rail_wake(rail);
+}
+
+void rmd_rail_wake(rmd_rail *rail)
+{
+    if (rail->bell >= 0)
+        rmd_bell_ring(rail->bell);
+}
+
+void rmd_rail_destroy(rmd_rail *rail)
+{
+    if (!rail)
+        return;
+    if (rail->has_thread)
+        pthread_join(rail->thread, NULL);
+    if (rail->bell >= 0)
+        close(rail->bell);
+    sem_destroy(&rail->opened);
+    free(rail);
+}

@@ -1,0 +1,129 @@
+/* Opens and closes the UCX back end: a meeting for the mail, and rails for the blocks. */
+#include "transport/ucx.h"
+
+#include "transport/ucx_library.h"
+#include "transport/ucx_state.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+static void wake_rails(rmd_transport *transport)
+{
+    const rmd_ucx_state *state = transport->state;
+    for (unsigned i = 0; state && i < transport->rails; i++)
+        if (state->rails[i])
+            rmd_rail_wake(state->rails[i]);
+}
+
+static void wake(rmd_transport *transport)
+{
+    const rmd_ucx_state *state = transport->state;
+    if (state && state->meeting)
+        rmd_meeting_wake(state->meeting);
+    if (rmd_council_status(&transport->council) != RMD_OK)
+        wake_rails(transport);
+}
+
+static void close_ucx(rmd_transport *transport)
+{
+    pthread_mutex_lock(&transport->lock);
+    rmd_ucx_state *state = transport->state;
+    transport->state = NULL; /* a thread that is still ending wakes nothing that is gone */
+    pthread_mutex_unlock(&transport->lock);
+    if (!state)
+        return;
+    for (unsigned i = 0; i < transport->rails; i++)
+        rmd_rail_destroy(state->rails[i]);
+    rmd_meeting_destroy(state->meeting);
+    free(state);
+}
+
+static const rmd_backend backend = {.name = "ucx", .start_job = wake_rails, .wake = wake, .close = close_ucx};
+
+static rmd_status open_rails(rmd_transport *transport, const rmd_ring_options *options)
+{
+    rmd_ucx_state *state = transport->state;
+    if (transport->ranks == 1) {
+        for (unsigned i = 0; i < options->rail_count; i++)
+            RMD_TRY(rmd_ucx_check_device(options->rails[i]));
+        return RMD_OK;
+    }
+    bool reaches_gpu = options->want_gpu;
+    for (unsigned i = 0; i < transport->rails; i++) {
+        RMD_TRY(rmd_rail_open(transport, options, i, &state->rails[i]));
+        reaches_gpu &= rmd_rail_cuda_aware(state->rails[i]);
+    }
+    transport->reaches_gpu = reaches_gpu;
+    return RMD_OK;
+}
+
+/* All that needs no other rank. The port comes first, lest UCX pick it for one of its own. */
+static rmd_status prepare(rmd_transport *transport, const rmd_ring_options *options, const rmd_place *place)
+{
+    rmd_ucx_state *state = transport->state = calloc(1, sizeof *state);
+    if (!state)
+        return RMD_NO_MEMORY();
+    if (options->rail_count > 0)
+        transport->rails = options->rail_count;
+    rmd_key key;
+    RMD_TRY(rmd_key_read(options->key_file, &key));
+    rmd_status status = rmd_meeting_create(transport, place, &key, &state->meeting);
+    sodium_memzero(&key, sizeof key);
+    return status == RMD_OK ? open_rails(transport, options) : status;
+}
+
+static rmd_status connect_rails(rmd_transport *transport)
+{
+    const rmd_ucx_state *state = transport->state;
+    unsigned rank = transport->rank, ranks = transport->ranks;
+    rmd_card *cards = calloc(ranks, sizeof *cards);
+    rmd_status status = cards ? RMD_OK : RMD_NO_MEMORY();
+    for (unsigned i = 0; i < transport->rails && status == RMD_OK; i++) {
+        status = rmd_transport_gather(transport, rmd_rail_card(state->rails[i]), sizeof *cards, cards);
+        if (status == RMD_OK)
+            rmd_rail_connect(state->rails[i], &cards[(rank + ranks - 1) % ranks], &cards[(rank + 1) % ranks]);
+    }
+    free(cards);
+    return status;
+}
+
+static rmd_status join_ring(rmd_transport *transport, const rmd_ring_options *options, const rmd_place *place)
+{
+    rmd_status status = prepare(transport, options, place);
+    if (status == RMD_OK)
+        status = rmd_meeting_form(((rmd_ucx_state *)transport->state)->meeting, options->timeout);
+    if (status != RMD_OK) {
+        rmd_transport_abort(transport, status, "it could not start");
+        rmd_council_adjourn(transport); /* there is no ring to wait for */
+        return status;
+    }
+    return transport->ranks > 1 ? connect_rails(transport) : RMD_OK;
+}
+
+rmd_status rmd_transport_open_ucx(const rmd_ring_options *options, rmd_transport **out)
+{
+    *out = NULL;
+    if (options->rail_count > RMD_MAX_RAILS)
+        return RMD_FAIL(RMD_INPUT, "ring.rails names %u devices, and %d is the most", options->rail_count,
+                        RMD_MAX_RAILS);
+    rmd_place place;
+    rmd_transport *transport;
+    RMD_TRY(rmd_nodes_locate(options, &place));
+    RMD_TRY(rmd_transport_create(&backend, place.rank, options->node_count, options->timeout, &transport));
+    rmd_status status = join_ring(transport, options, &place);
+    if (status == RMD_OK) {
+        *out = transport;
+    } else {
+        rmd_transport_abort(transport, status, "it could not connect its rails");
+        rmd_transport_destroy(transport);
+    }
+    return status;
+}
+
+rmd_status rmd_ucx_find_rank(const rmd_ring_options *options, unsigned *rank)
+{
+    rmd_place place;
+    RMD_TRY(rmd_nodes_locate(options, &place));
+    *rank = place.rank;
+    return RMD_OK;
+}

@@ -1,0 +1,168 @@
+#include "transport/ucx_library.h"
+
+#include "base/log.h"
+#include "transport/ucx.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucs/debug/log_def.h>
+#include <uct/api/uct.h>
+
+enum { LOGGED_COMPLAINTS = 16, LINE_BYTES = 1024 };
+
+static _Thread_local bool muted;
+
+/* UCX would write to standard output, and without limit about strangers on its ports. */
+__attribute__((format(printf, 6, 0))) static ucs_log_func_rc_t
+on_log(const char *file, unsigned line, const char *function, ucs_log_level_t level,
+       const ucs_log_component_config_t *component, const char *format, va_list arguments)
+{
+    static atomic_ullong complaints;
+    (void)file, (void)line, (void)function, (void)component;
+    char text[LINE_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (level > UCS_LOG_LEVEL_WARN) { /* asked for with UCX_LOG_LEVEL */
+        rmd_note("UCX: %s", text);
+    } else if (!muted) {
+        unsigned long long count = atomic_fetch_add(&complaints, 1) + 1;
+        if (count <= LOGGED_COMPLAINTS)
+            rmd_warn("UCX: %s%s", text, count == LOGGED_COMPLAINTS ? " (further ones go unreported)" : "");
+    }
+    return UCS_LOG_FUNC_RC_STOP;
+}
+
+static void push_log_handler(void)
+{
+    ucs_log_push_handler(on_log);
+}
+
+static void take_over_log(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, push_log_handler);
+}
+
+void rmd_ucx_mute_thread(void)
+{
+    muted = true;
+}
+
+rmd_status rmd_ucx_check(ucs_status_t result, const char *call)
+{
+    return result == UCS_OK ? RMD_OK : RMD_FAIL(RMD_MACHINE, "%s: %s", call, ucs_status_string(result));
+}
+
+typedef struct {
+    const char *wanted;
+    bool found;
+    char known[LINE_BYTES]; /* each name with a space on either side */
+} device_search;
+
+static void consider(device_search *search, const char *device)
+{
+    char spaced[UCT_DEVICE_NAME_MAX + 2];
+    snprintf(spaced, sizeof spaced, " %.*s ", UCT_DEVICE_NAME_MAX - 1, device);
+    search->found |= strcmp(device, search->wanted) == 0;
+    size_t length = strlen(search->known);
+    if (!strstr(search->known, spaced))
+        snprintf(search->known + length, sizeof search->known - length, "%s", spaced + 1);
+}
+
+/* A memory domain that does not open has no device to offer. */
+static void search_domain(device_search *search, uct_component_h component, const char *name)
+{
+    uct_md_config_t *config;
+    uct_md_h domain;
+    uct_tl_resource_desc_t *resources;
+    unsigned count;
+    if (uct_md_config_read(component, NULL, NULL, &config) != UCS_OK)
+        return;
+    ucs_status_t opened = uct_md_open(component, name, config, &domain);
+    uct_config_release(config);
+    if (opened != UCS_OK)
+        return;
+    if (uct_md_query_tl_resources(domain, &resources, &count) == UCS_OK) {
+        for (unsigned i = 0; i < count; i++)
+            if (resources[i].dev_type == UCT_DEVICE_TYPE_NET)
+                consider(search, resources[i].dev_name);
+        uct_release_tl_resource_list(resources);
+    }
+    uct_md_close(domain);
+}
+
+static rmd_status search_component(device_search *search, uct_component_h component)
+{
+    uct_component_attr_t attributes = {.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCE_COUNT};
+    RMD_TRY(RMD_UCX_CALL(uct_component_query, component, &attributes));
+    unsigned count = attributes.md_resource_count;
+    if (count == 0)
+        return RMD_OK;
+    attributes.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCES;
+    attributes.md_resources = calloc(count, sizeof *attributes.md_resources);
+    if (!attributes.md_resources)
+        return RMD_NO_MEMORY();
+    rmd_status status = RMD_UCX_CALL(uct_component_query, component, &attributes);
+    for (unsigned i = 0; i < count && status == RMD_OK && !search->found; i++)
+        search_domain(search, component, attributes.md_resources[i].md_name);
+    free(attributes.md_resources);
+    return status;
+}
+
+rmd_status rmd_ucx_check_device(const char *device)
+{
+    device_search search = {.wanted = device, .known = " "};
+    uct_component_h *components;
+    unsigned count;
+    take_over_log();
+    RMD_TRY(RMD_UCX_CALL(uct_query_components, &components, &count));
+    rmd_status status = RMD_OK;
+    for (unsigned i = 0; i < count && status == RMD_OK && !search.found; i++)
+        status = search_component(&search, components[i]);
+    uct_release_component_list(components);
+    if (status != RMD_OK || search.found)
+        return status;
+    search.known[strlen(search.known) - 1] = '\0';
+    return RMD_FAIL(RMD_INPUT, "ring.rails: UCX finds no network device '%s' on this host; it finds:%s",
+                    device, search.known[0] ? search.known : " none");
+}
+
+static rmd_status query_cuda(ucp_context_h context, bool *cuda_aware)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    RMD_TRY(RMD_UCX_CALL(ucp_context_query, context, &attributes));
+    *cuda_aware = (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) != 0;
+    return RMD_OK;
+}
+
+rmd_status rmd_ucx_open_context(const char *device, ucp_context_h *context, bool *cuda_aware)
+{
+    const ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
+                                     .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
+    ucp_config_t *config;
+    ucp_context_h opened = NULL;
+    take_over_log();
+    RMD_TRY(RMD_UCX_CALL(ucp_config_read, NULL, NULL, &config));
+    rmd_status status = device ? RMD_UCX_CALL(ucp_config_modify, config, "NET_DEVICES", device) : RMD_OK;
+    if (status == RMD_OK)
+        status = RMD_UCX_CALL(ucp_init, &parameters, config, &opened);
+    ucp_config_release(config);
+    RMD_TRY(status);
+    status = query_cuda(opened, cuda_aware);
+    if (status == RMD_OK)
+        *context = opened;
+    else
+        ucp_cleanup(opened);
+    return status;
+}
+
+rmd_status rmd_ucx_describe(rmd_library_info *info)
+{
+    ucp_context_h context;
+    snprintf(info->version, sizeof info->version, "UCX %s", ucp_get_version_string());
+    RMD_TRY(rmd_ucx_open_context(NULL, &context, &info->cuda_aware));
+    ucp_cleanup(context);
+    return RMD_OK;
+}

@@ -1,0 +1,14 @@
+/* The `state` of a UCX transport. */
+#ifndef RMD_UCX_STATE_H
+#define RMD_UCX_STATE_H
+
+#include "transport/meeting.h"
+#include "transport/rail.h"
+
+/* Each is NULL until it is made. A ring of one has no rails. */
+typedef struct {
+    rmd_meeting *meeting;
+    rmd_rail *rails[RMD_MAX_RAILS];
+} rmd_ucx_state;
+
+#endif
