@@ -101,7 +101,7 @@ static bool wind_down(mpi_state *state)
     nap(state, false);
     rmd_council_tick(state->wire.transport);
     bool drained = rmd_mpi_blocks_drain(state->blocks);
-    return rmd_mpi_mail_advance(state->mail) && drained && !rmd_mpi_blocks_discarding(state->blocks);
+    return rmd_mpi_mail_advance(state->mail) && drained && rmd_mpi_blocks_quiet(state->blocks);
 }
 
 /* Gets the jobs' buffers back from MPI. False if that takes too long. */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_HEADING, TAG_CHUNK };
+enum { TAG_HEADING, TAG_CHUNK, TAG_STOP };
 enum { CHUNK_BYTES = 8 << 20, WINDOW = 3 };
 
 typedef struct {
@@ -30,9 +30,13 @@ typedef struct {
 struct rmd_mpi_blocks {
     rmd_mpi_wire *wire;
     flow out, in;
-    bool peeking, cancelled;
+    bool peeking;
     rmd_job peek;
-    MPI_Request discard_request;
+
+    /* After the ring's end. */
+    bool stopped;
+    int previous_stopped;
+    MPI_Request stop_request, discard_request;
     unsigned char discarded[CHUNK_BYTES]; /* untouched, and so without cost, unless the ring fails */
 };
 
@@ -51,7 +55,7 @@ rmd_mpi_blocks *rmd_mpi_blocks_create(rmd_mpi_wire *wire)
         return NULL;
     unsigned rank = wire->transport->rank, ranks = wire->transport->ranks;
     blocks->wire = wire;
-    blocks->discard_request = MPI_REQUEST_NULL;
+    blocks->stop_request = blocks->discard_request = MPI_REQUEST_NULL;
     init_flow(&blocks->out, (rank + 1) % ranks);
     init_flow(&blocks->in, (rank + ranks - 1) % ranks);
     return blocks;
@@ -152,10 +156,24 @@ static void cancel_receive(rmd_mpi_wire *wire, MPI_Request *request)
         (void)RMD_MPI_CALL(wire, MPI_Cancel, request);
 }
 
+static void stop(rmd_mpi_blocks *blocks)
+{
+    blocks->stopped = true;
+    cancel_receive(blocks->wire, &blocks->in.heading_request);
+    for (size_t i = 0; i < WINDOW; i++)
+        cancel_receive(blocks->wire, &blocks->in.requests[i]);
+    (void)RMD_MPI_CALL(blocks->wire, MPI_Issend, NULL, 0, MPI_BYTE, blocks->out.peer, TAG_STOP,
+                       blocks->wire->blocks, &blocks->stop_request);
+}
+
+/* Waits for the previous rank to stop too, which would otherwise believe that its block had been taken. */
 static void discard(rmd_mpi_blocks *blocks)
 {
     rmd_mpi_wire *wire = blocks->wire;
-    while (rmd_mpi_test(wire, &blocks->discard_request)) {
+    if (!blocks->previous_stopped && !RMD_MPI_CALL(wire, MPI_Iprobe, blocks->in.peer, TAG_STOP, wire->blocks,
+                                                   &blocks->previous_stopped, MPI_STATUS_IGNORE))
+        return;
+    while (blocks->previous_stopped && rmd_mpi_test(wire, &blocks->discard_request)) {
         int found;
         MPI_Message message;
         if (!RMD_MPI_CALL(wire, MPI_Improbe, blocks->in.peer, MPI_ANY_TAG, wire->blocks, &found, &message,
@@ -170,18 +188,14 @@ static void discard(rmd_mpi_blocks *blocks)
 
 bool rmd_mpi_blocks_drain(rmd_mpi_blocks *blocks)
 {
-    if (!blocks->cancelled) {
-        blocks->cancelled = true;
-        cancel_receive(blocks->wire, &blocks->in.heading_request);
-        for (size_t i = 0; i < WINDOW; i++)
-            cancel_receive(blocks->wire, &blocks->in.requests[i]);
-    }
+    if (!blocks->stopped)
+        stop(blocks);
     discard(blocks);
     bool sent = finish_chunks(blocks->wire, &blocks->out);
     return finish_chunks(blocks->wire, &blocks->in) && sent;
 }
 
-bool rmd_mpi_blocks_discarding(const rmd_mpi_blocks *blocks)
+bool rmd_mpi_blocks_quiet(rmd_mpi_blocks *blocks)
 {
-    return blocks->discard_request != MPI_REQUEST_NULL;
+    return rmd_mpi_test(blocks->wire, &blocks->stop_request) && blocks->discard_request == MPI_REQUEST_NULL;
 }

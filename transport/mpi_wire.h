@@ -32,8 +32,8 @@ bool rmd_mpi_blocks_advance(rmd_mpi_blocks *blocks);
 /* Takes the place of rmd_mpi_blocks_advance once the ring has ended: cancels receives, and discards what the
  * previous rank has sent. True when MPI holds none of the jobs' buffers. */
 bool rmd_mpi_blocks_drain(rmd_mpi_blocks *blocks);
-/* Whether a discarded message is still coming in. */
-bool rmd_mpi_blocks_discarding(const rmd_mpi_blocks *blocks);
+/* Whether the draining itself has no message under way. */
+bool rmd_mpi_blocks_quiet(rmd_mpi_blocks *blocks);
 
 typedef struct rmd_mpi_mail rmd_mpi_mail;
 
