@@ -2,14 +2,15 @@ ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
-	-Wmissing-prototypes
+	-Wmissing-prototypes -Wno-unused-parameter
 if WERROR
 WARNINGS += -Werror
 endif
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)
 # No implicit fused multiply-add: every variant of a kernel must round alike.
-AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(WARNINGS)
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd \
+	$(WARNINGS)
 AM_LDFLAGS = -pthread
 
 noinst_LIBRARIES =

@@ -20,7 +20,7 @@ void rmd_warn(const char *format, ...) RMD_PRINTF(1);
 /* Also keeps the first such text, for rmd_log_first_error. */
 void rmd_error(const char *format, ...) RMD_PRINTF(1);
 /* Logs an error, and has the value `status`. */
-#define RMD_FAIL(status, ...) (rmd_error(__VA_ARGS__), (status))
+#define RMD_FAIL(status, ...) (rmd_error(__VA_ARGS__), (rmd_status)(status))
 #define RMD_NO_MEMORY() RMD_FAIL(RMD_MACHINE, "out of host memory in %s", __func__)
 
 /* Draws a line that the next one replaces and that other messages scroll past. "" removes it. */

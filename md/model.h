@@ -18,12 +18,20 @@ typedef struct {
 typedef struct {
     rmd_box box;
     uint64_t atoms;
+    double density; /* where the atoms are at the start; it sizes buffers and changes no result */
     double mass;
     double epsilon, sigma, cutoff;
     bool shift;
     double timestep, skin;
     uint32_t every;
     rmd_precision precision;
+    int32_t grid[3];    /* cells of the output grid */
+    int32_t profile[3]; /* bins of the profile: 1 on the two other axes */
 } rmd_model;
+
+static inline double rmd_box_volume(const rmd_box *box)
+{
+    return (box->high[0] - box->low[0]) * (box->high[1] - box->low[1]) * (box->high[2] - box->low[2]);
+}
 
 #endif

@@ -1,0 +1,3 @@
+#include "device/embed.h"
+
+EMBED(rmd_transfer_image, "device/transfer.fatbin")

@@ -1,0 +1,85 @@
+#include "device/stopwatch.h"
+
+#include "base/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Marks are counted up only when their place in the ring is needed again, long after they have passed. */
+enum { MARKS = 256 };
+
+struct rmd_stopwatch {
+    rmd_stream *stream;
+    rmd_event *events[MARKS];
+    unsigned activities[MARKS]; /* what starts at each mark */
+    uint64_t made, counted;
+    double seconds[RMD_MAX_ACTIVITIES];
+};
+
+rmd_status rmd_stopwatch_create(rmd_device *device, rmd_stream *stream, rmd_stopwatch **out)
+{
+    *out = NULL;
+    rmd_stopwatch *watch = calloc(1, sizeof *watch);
+    if (!watch)
+        return RMD_NO_MEMORY();
+    watch->stream = stream;
+    rmd_status status = RMD_OK;
+    for (int i = 0; i < MARKS && status == RMD_OK; i++)
+        status = rmd_event_create(device, true, &watch->events[i]);
+    if (status == RMD_OK)
+        *out = watch;
+    else
+        rmd_stopwatch_destroy(watch);
+    return status;
+}
+
+static rmd_status count_oldest(rmd_stopwatch *watch)
+{
+    uint64_t from = watch->counted % MARKS;
+    uint64_t to = (watch->counted + 1) % MARKS;
+    double seconds = 0;
+    RMD_TRY(rmd_event_wait(watch->events[to]));
+    RMD_TRY(rmd_event_seconds(watch->events[from], watch->events[to], &seconds));
+    watch->seconds[watch->activities[from]] += seconds;
+    watch->counted++;
+    return RMD_OK;
+}
+
+static rmd_status mark(rmd_stopwatch *watch, unsigned activity)
+{
+    if (watch->made - watch->counted == MARKS)
+        RMD_TRY(count_oldest(watch));
+    uint64_t place = watch->made++ % MARKS;
+    watch->activities[place] = activity;
+    return rmd_stream_record(watch->stream, watch->events[place]);
+}
+
+static unsigned current(const rmd_stopwatch *watch)
+{
+    return watch->activities[(watch->made - 1) % MARKS];
+}
+
+rmd_status rmd_stopwatch_switch(rmd_stopwatch *watch, unsigned activity)
+{
+    return watch->made > 0 && current(watch) == activity ? RMD_OK : mark(watch, activity);
+}
+
+rmd_status rmd_stopwatch_read(rmd_stopwatch *watch, double seconds[RMD_MAX_ACTIVITIES])
+{
+    if (watch->made > 0)
+        RMD_TRY(mark(watch, current(watch)));
+    RMD_TRY(rmd_stream_finish(watch->stream));
+    while (watch->counted + 1 < watch->made)
+        RMD_TRY(count_oldest(watch));
+    memcpy(seconds, watch->seconds, sizeof watch->seconds);
+    return RMD_OK;
+}
+
+void rmd_stopwatch_destroy(rmd_stopwatch *watch)
+{
+    if (!watch)
+        return;
+    for (int i = 0; i < MARKS; i++)
+        rmd_event_destroy(watch->events[i]);
+    free(watch);
+}

@@ -1,0 +1,58 @@
+#include "md/agenda.h"
+
+#include "md/physics.h"
+
+#include <string.h>
+
+_Static_assert(sizeof(rmd_intervals) <= sizeof(rmd_orders), "the intervals travel as a lap's orders");
+
+rmd_orders rmd_orders_of(const rmd_intervals *intervals)
+{
+    rmd_orders orders = {{0}};
+    memcpy(&orders, intervals, sizeof *intervals);
+    return orders;
+}
+
+static bool falls_on(int64_t step, int64_t interval, bool at_an_end)
+{
+    return interval > 0 && (at_an_end || step % interval == 0);
+}
+
+unsigned rmd_due(const rmd_pass *pass, int64_t step)
+{
+    rmd_intervals every;
+    memcpy(&every, &pass->orders, sizeof every);
+    bool end = step == every.first_step || pass->steps == 0;
+    bool profile = falls_on(step, every.profile, end);
+    bool sample = every.profile > 0 && falls_on(step, every.profile_sample, profile);
+    return (end || falls_on(step, every.thermo, end) ? RMD_DUE_THERMO : 0U) |
+           (falls_on(step, every.dump, end) ? RMD_DUE_DUMP : 0U) |
+           (falls_on(step, every.particles, end) ? RMD_DUE_PARTICLES : 0U) |
+           (falls_on(step, every.grid, end) ? RMD_DUE_GRID : 0U) | (sample ? RMD_DUE_SAMPLE : 0U) |
+           (profile ? RMD_DUE_PROFILE : 0U);
+}
+
+static size_t reserve(rmd_agenda *agenda, bool due, size_t words)
+{
+    if (!due)
+        return 0;
+    agenda->report_words += words;
+    return agenda->report_words - words;
+}
+
+void rmd_agenda_make(const rmd_physics *physics, const rmd_pass *pass, rmd_agenda *agenda)
+{
+    size_t slices = (size_t)physics->cells.count[0];
+    size_t profile_words = rmd_mesh_cells(&physics->profile) * RMD_PROFILE_VALUES * RMD_FIXED_WORDS;
+    size_t grid_words = rmd_mesh_cells(&physics->grid) * RMD_GRID_VALUES * RMD_FIXED_WORDS;
+    agenda->steps = RMD_MAX(pass->steps, 1);
+    agenda->report_words = slices * (sizeof(rmd_survey) / sizeof(uint64_t));
+    for (uint32_t i = 0; i < agenda->steps; i++) {
+        rmd_agenda_entry *entry = &agenda->entries[i];
+        entry->step = pass->step + i;
+        entry->due = rmd_due(pass, entry->step);
+        entry->sums_at = reserve(agenda, entry->due & RMD_DUE_THERMO, slices * RMD_SUMS);
+        entry->profile_at = reserve(agenda, entry->due & RMD_DUE_SAMPLE, profile_words);
+        entry->grid_at = reserve(agenda, entry->due & RMD_DUE_GRID, grid_words);
+    }
+}

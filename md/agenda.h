@@ -1,0 +1,51 @@
+/* What is observed at which step, and where in a pass's report it is put. */
+#ifndef RMD_AGENDA_H
+#define RMD_AGENDA_H
+
+#include "md/observables.h"
+#include "pipeline/worker.h"
+
+/* The records that the worker sends to storage. Within a pass, its frames come before its report. */
+enum {
+    /* One slice at one step: an rmd_pass, and RMD_FRAME_FIELDS arrays of `count` atoms. */
+    RMD_RECORD_FRAME = RMD_FIRST_WORKER_RECORD,
+    /* An rmd_pass, and its report. `count` is the atoms that the pass moved. */
+    RMD_RECORD_REPORT,
+};
+
+enum {
+    RMD_DUE_THERMO = 1,
+    RMD_DUE_DUMP = 2,
+    RMD_DUE_PARTICLES = 4,
+    RMD_DUE_GRID = 8,
+    RMD_DUE_SAMPLE = 16,  /* of the profile */
+    RMD_DUE_PROFILE = 32, /* its rows; they come with a sample */
+};
+
+/* The orders of a lap. An interval of 0 is never, but thermo rows always stand at the first and last step. */
+typedef struct {
+    int64_t first_step;
+    int64_t thermo, dump, particles, grid, profile, profile_sample;
+} rmd_intervals;
+
+/* One step of a pass. Places are in words from the start of the report, and 0 for what is not due. */
+typedef struct {
+    int64_t step;
+    unsigned due;
+    size_t sums_at;    /* RMD_SUMS doubles for each slice */
+    size_t profile_at; /* RMD_PROFILE_VALUES fixed-point sums for each bin */
+    size_t grid_at;    /* RMD_GRID_VALUES for each cell */
+} rmd_agenda_entry;
+
+typedef struct {
+    uint32_t steps; /* those that the pass starts from; the closing pass has its one */
+    size_t report_words;
+    rmd_agenda_entry entries[RMD_MAX_EVERY];
+} rmd_agenda;
+
+rmd_orders rmd_orders_of(const rmd_intervals *intervals);
+unsigned rmd_due(const rmd_pass *pass, int64_t step);
+/* The pass has at most RMD_MAX_EVERY steps. */
+void rmd_agenda_make(const rmd_physics *physics, const rmd_pass *pass, rmd_agenda *agenda);
+
+#endif

@@ -1,0 +1,51 @@
+#include "md/cells.h"
+
+/* A box that is mostly vacuum gets wider rows and bins, so that tables of bins never outweigh the atoms. */
+static const double CELLS_PER_ATOM = 2;
+static const double CELLS_ALWAYS_ALLOWED = 1 << 18;
+static const double MOST_CELLS_IN_SLICE = 1 << 27;
+
+static int longest_axis(const rmd_box *box)
+{
+    int longest = 0;
+    for (int axis = 1; axis < 3; axis++)
+        if (box->high[axis] - box->low[axis] > box->high[longest] - box->low[longest])
+            longest = axis;
+    return longest;
+}
+
+static void count_cells(const rmd_cells *cells, uint64_t atoms, double count[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        count[axis] = fmax(1, floor(cells->length[axis] / cells->reach));
+    count[0] = fmin(count[0], RMD_MAX_SLICES);
+    double allowed =
+        fmin(MOST_CELLS_IN_SLICE, fmax(CELLS_ALWAYS_ALLOWED, CELLS_PER_ATOM * (double)atoms) / count[0]);
+    if (count[1] * count[2] <= allowed)
+        return;
+    count[1] = fmin(floor(allowed), fmax(1, floor(count[1] * sqrt(allowed / (count[1] * count[2])))));
+    count[2] = fmin(count[2], floor(allowed / count[1]));
+}
+
+rmd_cells rmd_cells_make(const rmd_model *model)
+{
+    static const uint8_t orders[3][3] = {{0, 1, 2}, {1, 0, 2}, {2, 0, 1}};
+    const rmd_box *box = &model->box;
+    rmd_cells cells = {.reach = model->cutoff + model->skin};
+    for (int axis = 0; axis < 3; axis++) {
+        int user = cells.axis[axis] = orders[longest_axis(box)][axis];
+        cells.low[axis] = box->low[user];
+        cells.high[axis] = box->high[user];
+        cells.length[axis] = box->high[user] - box->low[user];
+        cells.periodic[axis] = box->faces[user][0] == RMD_FACE_PERIODIC;
+    }
+    double count[3];
+    count_cells(&cells, model->atoms, count);
+    count[2] *= RMD_FINE;
+    for (int axis = 0; axis < 3; axis++) {
+        cells.count[axis] = (int32_t)count[axis];
+        cells.width[axis] = cells.length[axis] / count[axis];
+        cells.per_width[axis] = count[axis] / cells.length[axis];
+    }
+    return cells;
+}

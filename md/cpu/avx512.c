@@ -1,0 +1,75 @@
+/* 64-byte vectors. Points are loaded whole and transposed, which beats the gather instructions. */
+#include <immintrin.h>
+#include <stdint.h>
+
+#define ISA rmd_isa_avx512
+#define ISA_NAME "avx512"
+
+typedef __m512 mixed_vector;
+typedef __m512d precise_vector;
+
+#define mixed_fma _mm512_fmadd_ps
+#define precise_fma _mm512_fmadd_pd
+#define mixed_sum _mm512_reduce_add_ps
+#define precise_sum _mm512_reduce_add_pd
+
+static inline __m512 load_four(const float *points, const uint16_t *entries)
+{
+    __m256 low = _mm256_loadu2_m128(points + (size_t)4 * entries[1], points + (size_t)4 * entries[0]);
+    __m256 high = _mm256_loadu2_m128(points + (size_t)4 * entries[3], points + (size_t)4 * entries[2]);
+    return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+}
+
+static inline void mixed_load_points(const float *points, const uint16_t *entries, __m512 out[3])
+{
+    __m512 a = load_four(points, entries);
+    __m512 b = load_four(points, entries + 4);
+    __m512 c = load_four(points, entries + 8);
+    __m512 d = load_four(points, entries + 12);
+    __m512 xy_ab = _mm512_unpacklo_ps(a, b);
+    __m512 xy_cd = _mm512_unpacklo_ps(c, d);
+    out[0] = _mm512_shuffle_ps(xy_ab, xy_cd, 0x44);
+    out[1] = _mm512_shuffle_ps(xy_ab, xy_cd, 0xee);
+    out[2] = _mm512_shuffle_ps(_mm512_unpackhi_ps(a, b), _mm512_unpackhi_ps(c, d), 0x44);
+}
+
+static inline __m512d load_two(const double *points, const uint16_t *entries)
+{
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(points + (size_t)4 * entries[0])),
+                              _mm256_load_pd(points + (size_t)4 * entries[1]), 1);
+}
+
+static inline void precise_load_points(const double *points, const uint16_t *entries, __m512d out[3])
+{
+    __m512d a = load_two(points, entries);
+    __m512d b = load_two(points, entries + 2);
+    __m512d c = load_two(points, entries + 4);
+    __m512d d = load_two(points, entries + 6);
+    __m512d xz_ab = _mm512_unpacklo_pd(a, b);
+    __m512d xz_cd = _mm512_unpacklo_pd(c, d);
+    out[0] = _mm512_shuffle_f64x2(xz_ab, xz_cd, 0x88);
+    out[1] = _mm512_shuffle_f64x2(_mm512_unpackhi_pd(a, b), _mm512_unpackhi_pd(c, d), 0x88);
+    out[2] = _mm512_shuffle_f64x2(xz_ab, xz_cd, 0xdd);
+}
+
+static inline __m512 mixed_where_within(__m512 r2, float limit, __m512 value)
+{
+    return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(r2, _mm512_set1_ps(limit), _CMP_LT_OQ), value);
+}
+
+static inline __m512d precise_where_within(__m512d r2, double limit, __m512d value)
+{
+    return _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(r2, _mm512_set1_pd(limit), _CMP_LT_OQ), value);
+}
+
+static inline uint16_t *add_hits(uint16_t *next, uint32_t first, __m512 r2, float limit, uint32_t wanted)
+{
+    __mmask16 hits = _mm512_mask_cmp_ps_mask((__mmask16)wanted, r2, _mm512_set1_ps(limit), _CMP_LT_OQ);
+    __m512i places = _mm512_add_epi32(_mm512_set1_epi32((int)first),
+                                      _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+    /* Merging into `places` rather than into zeros avoids a false dependency on AMD's cores. */
+    _mm256_storeu_si256((__m256i *)next, _mm512_cvtepi32_epi16(_mm512_mask_compress_epi32(places, hits, places)));
+    return next + __builtin_popcount(hits);
+}
+
+#include "md/cpu/templates.h"

@@ -1,0 +1,247 @@
+/* Shares a batch out among threads: by slice for sorting and cutting, by tile for the rest. No thread writes
+ * what another reads, and sums are taken tile by tile, so the number of threads changes no bit. */
+#include "md/cpu/cpu.h"
+
+#include "base/log.h"
+#include "base/team.h"
+#include "md/cpu/isa.h"
+#include "md/cpu/sort.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { TILE_ATOMS = 768 };
+
+typedef struct {
+    rmd_kernels table;
+    rmd_precision precision;
+    const rmd_isa *isa;
+    rmd_team *team;
+    rmd_scratch *scratch; /* one for each thread */
+    size_t scratch_bytes;
+    const rmd_batch *batch; /* being run */
+    size_t most_tiles;      /* of any of its jobs */
+} cpu_kernels;
+
+static rmd_slot *slot_of(const rmd_batch *batch, size_t job)
+{
+    return &batch->slots[batch->jobs[job].slots[1]];
+}
+
+static void for_each_job(rmd_kernels *table, const rmd_batch *batch, rmd_task *task)
+{
+    cpu_kernels *self = (cpu_kernels *)table;
+    self->batch = batch;
+    rmd_team_run(self->team, batch->count, task, self);
+}
+
+static void for_each_tile(rmd_kernels *table, const rmd_batch *batch, rmd_task *task)
+{
+    cpu_kernels *self = (cpu_kernels *)table;
+    self->batch = batch;
+    self->most_tiles = 0;
+    for (size_t job = 0; job < batch->count; job++)
+        self->most_tiles = RMD_MAX(self->most_tiles, slot_of(batch, job)->tally.tiles);
+    rmd_team_run(self->team, batch->count * self->most_tiles, task, self);
+}
+
+/* Returns the job of a task of for_each_tile, or NULL if it has no such tile. */
+static const rmd_job *open_tile(const cpu_kernels *self, size_t task, unsigned member, rmd_tile_work *work)
+{
+    const rmd_batch *batch = self->batch;
+    const rmd_job *job = &batch->jobs[task / self->most_tiles];
+    const rmd_slot *slot = &batch->slots[job->slots[1]];
+    if (task % self->most_tiles >= slot->tally.tiles || !rmd_tiles_fit(slot))
+        return NULL;
+    work->physics = batch->physics;
+    work->slot = slot;
+    work->tile = &slot->tiles[task % self->most_tiles];
+    work->stepper = rmd_make_stepper(batch->physics, slot, job->phase);
+    work->scratch = &self->scratch[member];
+    uint32_t place = 1;
+    for (int row = 0; row < rmd_halo_rows(work->tile); row++) {
+        rmd_run *run = &work->runs[row];
+        *run = rmd_find_run(&batch->physics->cells, batch->slots, job, work->tile, row);
+        run->place = place;
+        place += (uint32_t)(run->end - run->first);
+    }
+    return job;
+}
+
+static void count_slice(void *context, size_t job, unsigned member)
+{
+    const rmd_batch *batch = ((cpu_kernels *)context)->batch;
+    rmd_cpu_count(batch->physics, batch->slots, &batch->jobs[job]);
+}
+
+static void sort_slice(void *context, size_t job, unsigned member)
+{
+    const rmd_batch *batch = ((cpu_kernels *)context)->batch;
+    rmd_cpu_sort(batch->physics, batch->slots, &batch->jobs[job]);
+}
+
+static void cut_slice(void *context, size_t job, unsigned member)
+{
+    const rmd_batch *batch = ((cpu_kernels *)context)->batch;
+    const rmd_cells *cells = &batch->physics->cells;
+    rmd_slot *slot = slot_of(batch, job);
+    for (int32_t band = 0; band < slot->shape.bands; band++) {
+        rmd_cutter cutter;
+        rmd_start_band(cells, batch->slots, &batch->jobs[job], band, &cutter);
+        for (; rmd_cut_tile(cells, &slot->shape, &cutter); slot->tally.tiles++) {
+            cutter.tile.first_group = slot->tally.groups;
+            slot->tally.groups += rmd_tile_groups(&cutter.tile);
+            if (slot->tally.tiles < slot->tile_room)
+                slot->tiles[slot->tally.tiles] = cutter.tile;
+        }
+    }
+}
+
+static void list_tile(void *context, size_t task, unsigned member)
+{
+    const cpu_kernels *self = context;
+    rmd_tile_work work;
+    const rmd_job *job = open_tile(self, task, member, &work);
+    if (job && work.tile->halo > 0)
+        rmd_atomic_max(&self->batch->slots[job->slots[1]].tally.longest_list, self->isa->list(&work));
+}
+
+static void step_unlisted(const rmd_tile_work *work, rmd_observer *observer)
+{
+    for (uint32_t n = 0; n < work->tile->atoms; n++) {
+        int row = 0;
+        uint32_t index = rmd_tile_atom(&work->physics->cells, work->slot, work->tile, n, &row);
+        rmd_pair_sums sums = rmd_sum_unlisted(work->physics, work->tile, work->runs, row, index);
+        if (observer)
+            rmd_observer_add(observer, &work->stepper, index, &sums);
+        rmd_move_atom(work->physics, &work->stepper, index, sums.force);
+    }
+}
+
+static void step_tile(void *context, size_t task, unsigned member)
+{
+    const cpu_kernels *self = context;
+    rmd_tile_work work;
+    const rmd_job *job = open_tile(self, task, member, &work);
+    if (!job)
+        return;
+    rmd_observer *observer = rmd_job_observes(job, self->batch->frame) ? &work.scratch->observer : NULL;
+    if (observer)
+        rmd_observer_start(observer, work.physics, work.slot, job, self->batch->frame);
+    if (work.tile->halo > 0)
+        self->isa->step[self->precision](&work, observer);
+    else
+        step_unlisted(&work, observer);
+    if (observer)
+        rmd_observer_finish(observer, work.slot->tile_sums + task % self->most_tiles * RMD_SUMS);
+}
+
+static void sum_tiles(const rmd_slot *slot, const rmd_job *job)
+{
+    double sums[RMD_SUMS] = {0};
+    for (size_t i = 0; i < (size_t)slot->tally.tiles * RMD_SUMS; i++)
+        sums[i % RMD_SUMS] += slot->tile_sums[i];
+    memcpy(slot->report + job->sums_at, sums, sizeof sums);
+}
+
+static rmd_status count(rmd_kernels *table, const rmd_batch *batch)
+{
+    for_each_job(table, batch, count_slice);
+    return RMD_OK;
+}
+
+static rmd_status sort(rmd_kernels *table, const rmd_batch *batch)
+{
+    for_each_job(table, batch, sort_slice);
+    return RMD_OK;
+}
+
+static rmd_status list(rmd_kernels *table, const rmd_batch *batch)
+{
+    for_each_job(table, batch, cut_slice);
+    for_each_tile(table, batch, list_tile);
+    return RMD_OK;
+}
+
+static rmd_status step(rmd_kernels *table, const rmd_batch *batch)
+{
+    for_each_tile(table, batch, step_tile);
+    for (size_t job = 0; job < batch->count; job++)
+        if (batch->jobs[job].sums_at)
+            sum_tiles(slot_of(batch, job), &batch->jobs[job]);
+    return RMD_OK;
+}
+
+static void destroy(rmd_kernels *table)
+{
+    cpu_kernels *self = (cpu_kernels *)table;
+    rmd_team_destroy(self->team);
+    if (self->scratch != MAP_FAILED)
+        munmap(self->scratch, self->scratch_bytes);
+    free(self);
+}
+
+static rmd_status choose_isa(const rmd_isa **out)
+{
+    const struct {
+        const rmd_isa *isa;
+        bool present;
+    } widths[] = {
+#ifdef __x86_64__
+        {&rmd_isa_avx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                              __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")},
+        {&rmd_isa_avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
+#endif
+        {&rmd_isa_portable, true},
+    };
+    const char *asked = getenv("RINGMD_SIMD");
+    for (size_t i = 0; i < RMD_COUNT_OF(widths); i++) {
+        *out = widths[i].isa;
+        if (widths[i].present && (!asked || !asked[0] || strcmp(asked, widths[i].isa->name) == 0))
+            return RMD_OK;
+    }
+    return RMD_FAIL(RMD_INPUT, "RINGMD_SIMD is \"%s\"; it must be portable, or avx2 or avx512 if this processor has that",
+                    asked);
+}
+
+rmd_status rmd_cpu_vector_width(const char **name)
+{
+    const rmd_isa *isa = NULL;
+    RMD_TRY(choose_isa(&isa));
+    *name = isa->name;
+    return RMD_OK;
+}
+
+rmd_tiling rmd_cpu_tiling(void)
+{
+    return (rmd_tiling){
+        .atoms = TILE_ATOMS, .halos = {RMD_MAX_HALO, RMD_MAX_HALO, RMD_MAX_HALO}, .list_grain = RMD_CPU_LIST_GRAIN};
+}
+
+rmd_status rmd_cpu_kernels_create(unsigned threads, rmd_precision precision, rmd_kernels **out)
+{
+    *out = NULL;
+    const rmd_isa *isa = NULL;
+    RMD_TRY(choose_isa(&isa));
+    cpu_kernels *self = calloc(1, sizeof *self);
+    if (!self)
+        return RMD_NO_MEMORY();
+    self->table = (rmd_kernels){.name = isa->name,
+                                .tiling = rmd_cpu_tiling(),
+                                .count = count,
+                                .sort = sort,
+                                .list = list,
+                                .step = step,
+                                .destroy = destroy};
+    self->isa = isa;
+    self->precision = precision;
+    self->scratch_bytes = threads * sizeof *self->scratch;
+    self->scratch = mmap(NULL, self->scratch_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    rmd_status status = self->scratch == MAP_FAILED ? RMD_NO_MEMORY() : rmd_team_create(threads, &self->team);
+    if (status == RMD_OK)
+        *out = &self->table;
+    else
+        destroy(&self->table);
+    return status;
+}

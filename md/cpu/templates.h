@@ -1,0 +1,52 @@
+/* The last lines of a vector width's source file: they make its rmd_isa out of its vector operations.
+ *
+ * That file defines ISA and ISA_NAME; the vector types mixed_vector and precise_vector; for each of those two
+ * prefixes the functions _fma, _load_points, _where_within and _sum; and add_hits. md/cpu/portable.c says what
+ * each does. */
+#include "md/cpu/isa.h"
+
+#include <string.h>
+
+/* The part of a run that lies in one image along axis 2, and where its staged coordinates count from. */
+typedef struct {
+    const double *from[3];
+    double origin[3];
+    uint32_t place, count;
+} stretch;
+
+static inline stretch find_stretch(const rmd_tile_work *work, const rmd_run *run, int image)
+{
+    const rmd_cells *cells = &work->physics->cells;
+    int32_t row_atoms = run->high - run->low;
+    int32_t first = RMD_MAX(run->first, run->low + image * row_atoms);
+    int32_t end = RMD_MIN(run->end, run->high + image * row_atoms);
+    stretch part = {.count = 0};
+    if (first >= end)
+        return part;
+    const double shift[3] = {run->shift[0], run->shift[1], image * cells->length[2]};
+    rmd_tile_middle(cells, work->slot->slice, work->tile, part.origin);
+    for (int axis = 0; axis < 3; axis++) {
+        part.from[axis] =
+            run->positions + rmd_component(cells, axis, run->stride, (uint32_t)(first - image * row_atoms));
+        part.origin[axis] -= shift[axis];
+    }
+    part.place = run->place + (uint32_t)(first - run->first);
+    part.count = (uint32_t)(end - first);
+    return part;
+}
+
+#include "md/cpu/list.h"
+
+#define REAL float
+#define STAGED mixed
+#define OWN(name) mixed_##name
+#include "md/cpu/step.h"
+
+#define REAL double
+#define STAGED precise
+#define OWN(name) precise_##name
+#include "md/cpu/step.h"
+
+const rmd_isa ISA = {.name = ISA_NAME,
+                     .list = list_tile,
+                     .step = {[RMD_PRECISION_MIXED] = mixed_step, [RMD_PRECISION_DOUBLE] = precise_step}};

@@ -1,0 +1,47 @@
+// Small helpers for all the kernels.
+#pragma once
+
+#include "md/cuda/launch.h"
+#include "md/step.h"
+
+#define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
+#define LAUNCH const __grid_constant__ rmd_launch launch
+
+constexpr unsigned ALL_LANES = ~0U;
+
+RMD_INLINE int lane()
+{
+    return threadIdx.x % RMD_WARP;
+}
+
+RMD_INLINE int warp()
+{
+    return threadIdx.x / RMD_WARP;
+}
+
+RMD_INLINE const rmd_job &job_of(const rmd_launch &launch)
+{
+    return launch.jobs[blockIdx.y];
+}
+
+RMD_INLINE rmd_slot &slot_of(const rmd_launch &launch)
+{
+    return launch.slots[job_of(launch).slots[1]];
+}
+
+// The sum over this lane and those below it.
+RMD_INLINE uint32_t running_sum(uint32_t value)
+{
+    for (int distance = 1; distance < RMD_WARP; distance *= 2) {
+        uint32_t below = __shfl_up_sync(ALL_LANES, value, distance);
+        value += lane() >= distance ? below : 0;
+    }
+    return value;
+}
+
+template <class Number> RMD_INLINE Number max_of_lanes(Number value)
+{
+    for (int distance = RMD_WARP / 2; distance > 0; distance /= 2)
+        value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    return value;
+}

@@ -1,0 +1,3 @@
+#include "device/embed.h"
+
+EMBED(rmd_md_image, "md/cuda/kernels.fatbin")

@@ -1,0 +1,135 @@
+/* The working state that the worker keeps and that the kernels of both back ends compute on. */
+#ifndef RMD_STATE_H
+#define RMD_STATE_H
+
+#include "blocks/block.h"
+#include "md/cells.h"
+
+#define RMD_BEYOND_WALL UINT32_MAX
+
+/* Equal cells over the whole box, for output. */
+typedef struct {
+    double per_width[3];
+    int32_t count[3];
+} rmd_mesh;
+
+/* The constants of a run. Pairs are computed in units of sigma and epsilon, which suit single precision
+ * whatever the user's numbers are. */
+typedef struct {
+    rmd_cells cells;
+    double per_sigma;
+    double cutoff_squared, energy_shift; /* reduced */
+    double force_unit, energy_unit, virial_unit;
+    double timestep, per_mass;
+    double farthest;   /* an atom that moves this far along an axis in one step has blown up */
+    double per_speed_unit; /* the speed unit is farthest / timestep */
+    rmd_mesh grid, profile;
+} rmd_physics;
+
+/* A tile is a few neighbouring rows of a slice, over a range of bins. One block of GPU threads, or one CPU
+ * thread, copies it with its halo into fast memory and moves its atoms. */
+typedef struct {
+    int32_t first_row, rows;
+    int32_t first_bin, end_bin;
+    uint32_t atoms;
+    uint32_t halo;        /* its atoms and all that they can reach; 0 if too many, and then it has no lists */
+    uint32_t first_group; /* where its lists start, in groups of RMD_GROUP atoms */
+} rmd_tile;
+
+/* A slice's rows are split evenly into bands, and each band is cut into tiles. */
+typedef struct {
+    uint32_t first_tile, tiles;
+} rmd_band;
+
+/* The limits of a slice's tiles. */
+typedef struct {
+    int32_t bands, bins;
+    uint32_t atoms, halo;
+} rmd_shape;
+
+enum {
+    RMD_MAX_TILE_ROWS = 8,
+    RMD_MAX_TILE_BINS = 96,
+    RMD_MAX_HALO_ROWS = 3 * (RMD_MAX_TILE_ROWS + 2),
+    RMD_MAX_HALO = 65000, /* list entries have 16 bits */
+    RMD_GROUP = 32,
+};
+
+/* An atom's list is this head and then its entries: the places of all its neighbours in the tile's staged
+ * halo. Place 0 holds a far dummy, for padding. */
+typedef struct __attribute__((aligned(8))) {
+    uint32_t index; /* in the slice */
+    uint16_t place;
+    uint16_t length;
+} rmd_list_head;
+
+/* What sorting and listing find out, for the worker to read. */
+typedef struct {
+    uint64_t crowding; /* the sum over cells of the square of their atoms */
+    uint64_t longest_list; /* it may stay 0 while all lists fit */
+    uint32_t count;
+    uint32_t tiles, groups;
+    uint32_t unlisted_tiles, largest_halo; /* the GPU's alone */
+} rmd_tally;
+
+/* One slice in one pass. All pointers are to device memory. */
+typedef struct {
+    uint32_t slice, steps;
+    double lag;
+    uint64_t *report; /* of the pass */
+
+    const void *inbox; /* the block as it came; it lasts until phase 1, whose lists take its place */
+    uint32_t inbox_count;
+
+    uint32_t *bin_start; /* the index of each bin's first atom, and the count at the end */
+    uint32_t *bin_fill;  /* all 0 outside phase 0 */
+    void *block;         /* the sorted atoms, tally.count of them; after the last step, the result */
+    double *spare;       /* a second set of positions */
+
+    rmd_shape shape;
+    rmd_band *bands;
+    rmd_tile *tiles;
+    double *tile_sums; /* RMD_SUMS for each tile */
+    void *lists;
+    uint32_t tile_room, group_room, list_room;
+
+    rmd_tally tally;
+} rmd_slot;
+
+/* One phase of one slice. */
+typedef struct {
+    uint32_t slots[3]; /* the slice below, this one and the one above; or RMD_BEYOND_WALL */
+    uint32_t phase;
+    uint32_t sums_at, profile_at, grid_at; /* where in the report this step's observations go; 0 for none */
+} rmd_job;
+
+/* Whether the lists and their tiles found room. If not, the worker makes more and has them built again. */
+RMD_INLINE bool rmd_tiles_fit(const rmd_slot *slot)
+{
+    return slot->tally.tiles <= slot->tile_room && slot->tally.groups <= slot->group_room;
+}
+
+RMD_INLINE size_t rmd_list_bytes(uint32_t list_room)
+{
+    return sizeof(rmd_list_head) + list_room * sizeof(uint16_t);
+}
+
+/* The positions that a phase reads and the phase before wrote: three arrays, in the user's order of axes.
+ * They alternate between two buffers, in such a way that the last step writes into the block. */
+RMD_INLINE double *rmd_positions(const rmd_slot *slot, uint32_t phase)
+{
+    return (slot->steps + phase) % 2 ? (double *)slot->block : slot->spare;
+}
+
+RMD_INLINE double *rmd_velocities(const rmd_slot *slot)
+{
+    return (double *)rmd_field_array(slot->block, slot->tally.count, RMD_FIELD_VELOCITY);
+}
+
+/* The index of an atom's component along one of our axes, in three arrays of `count`. */
+RMD_INLINE uint32_t rmd_component(const rmd_cells *cells, int axis, uint32_t count, uint32_t index)
+{
+    return cells->axis[axis] * count + index;
+}
+
+#endif

@@ -1,0 +1,267 @@
+#include "md/worker.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "blocks/pool.h"
+#include "md/agenda.h"
+#include "md/migrate.h"
+#include "md/physics.h"
+#include "md/slots.h"
+
+#include <stdlib.h>
+
+_Static_assert(RMD_BEYOND_WALL == RMD_NO_SLOT, "jobs take their slots from items");
+
+typedef struct {
+    rmd_pass pass;
+    rmd_agenda agenda;
+    rmd_buffer report;
+    uint64_t atoms; /* sorted so far */
+} stage_state;
+
+typedef struct {
+    rmd_job *jobs;
+    size_t count;
+} job_list;
+
+typedef struct {
+    rmd_model model;
+    rmd_physics physics;
+    rmd_kernels *kernels;
+    const rmd_workplace *place;
+    rmd_slots slots;
+    stage_state *stages;
+    job_list sorting, listing, stepping; /* a round's jobs of phase 0, of phase 1 and of the later ones */
+    job_list chosen;                     /* some of those, for one launch */
+} md_worker;
+
+static stage_state *stage_of(const md_worker *self, const rmd_job *job)
+{
+    return &self->stages[job->slots[1] / (self->place->slots / self->place->stages)];
+}
+
+static rmd_slot *slot_of(const md_worker *self, const rmd_job *job)
+{
+    return &self->slots.known[job->slots[1]];
+}
+
+static void append(job_list *list, const rmd_job *job)
+{
+    list->jobs[list->count++] = *job;
+}
+
+static rmd_status launch(md_worker *self, rmd_status (*kernel)(rmd_kernels *, const rmd_batch *),
+                         unsigned activity, job_list list, void *frame)
+{
+    if (list.count == 0)
+        return RMD_OK;
+    rmd_batch batch = {.physics = &self->physics,
+                       .stream = self->place->stream,
+                       .slots = self->slots.table.data,
+                       .known = self->slots.known,
+                       .jobs = list.jobs,
+                       .count = list.count,
+                       .frame = frame};
+    RMD_TRY(rmd_stopwatch_switch(self->place->stopwatch, activity));
+    return kernel(self->kernels, &batch);
+}
+
+/* The step writes its frame straight into a record, so frames need no memory on the device. */
+static rmd_status step_with_frame(md_worker *self, rmd_job *job)
+{
+    const rmd_pass *pass = &stage_of(self, job)->pass;
+    rmd_record record = {
+        .kind = RMD_RECORD_FRAME, .step = pass->step + job->phase - 1, .count = slot_of(self, job)->tally.count};
+    RMD_TRY(rmd_outlet_open(self->place->outlet, sizeof *pass + record.count * RMD_FRAME_FIELDS * RMD_VALUE_BYTES,
+                            &record));
+    rmd_pass *head = record.data;
+    *head = *pass;
+    RMD_TRY(launch(self, self->kernels->step, RMD_ACTIVITY_STEP, (job_list){job, 1}, head + 1));
+    return rmd_outlet_send(self->place->outlet, &record);
+}
+
+static rmd_status step(md_worker *self, job_list list)
+{
+    self->chosen.count = 0;
+    for (rmd_job *job = list.jobs; job < list.jobs + list.count; job++) {
+        const rmd_agenda_entry *entry = &stage_of(self, job)->agenda.entries[job->phase - 1];
+        job->sums_at = entry->sums_at ? (uint32_t)entry->sums_at + slot_of(self, job)->slice * RMD_SUMS : 0;
+        job->profile_at = (uint32_t)entry->profile_at;
+        job->grid_at = (uint32_t)entry->grid_at;
+        if (entry->due & (RMD_DUE_DUMP | RMD_DUE_PARTICLES))
+            RMD_TRY(step_with_frame(self, job));
+        else
+            append(&self->chosen, job);
+    }
+    return launch(self, self->kernels->step, RMD_ACTIVITY_STEP, self->chosen, NULL);
+}
+
+/* Queues the work whose tallies must be known before its slices can go on. */
+static rmd_status count_and_list(md_worker *self, job_list sorting, job_list listing)
+{
+    for (size_t i = 0; i < listing.count; i++)
+        RMD_TRY(rmd_slots_ready_lists(&self->slots, &listing.jobs[i]));
+    RMD_TRY(rmd_slots_upload(&self->slots));
+    RMD_TRY(launch(self, self->kernels->count, RMD_ACTIVITY_SORT, sorting, NULL));
+    RMD_TRY(launch(self, self->kernels->list, RMD_ACTIVITY_LIST, listing, NULL));
+    return rmd_slots_download(&self->slots);
+}
+
+/* Building a list changes no atom, so one that outgrew its room is simply built again in more. */
+static rmd_status await_whole_lists(md_worker *self)
+{
+    for (;;) {
+        RMD_TRY(rmd_slots_read_tallies(&self->slots));
+        self->chosen.count = 0;
+        for (size_t i = 0; i < self->listing.count; i++)
+            if (!rmd_slots_lists_are_whole(&self->slots, self->listing.jobs[i].slots[1]))
+                append(&self->chosen, &self->listing.jobs[i]);
+        if (self->chosen.count == 0)
+            return RMD_OK;
+        RMD_TRY(count_and_list(self, (job_list){0}, self->chosen));
+    }
+}
+
+static rmd_status sort(md_worker *self)
+{
+    self->chosen.count = 0;
+    for (const rmd_job *job = self->sorting.jobs; job < self->sorting.jobs + self->sorting.count; job++) {
+        RMD_TRY(rmd_slots_ready_atoms(&self->slots, job->slots[1]));
+        stage_of(self, job)->atoms += slot_of(self, job)->tally.count;
+        if (slot_of(self, job)->tally.count > 0)
+            append(&self->chosen, job);
+    }
+    if (self->sorting.count > 0)
+        RMD_TRY(rmd_slots_upload(&self->slots));
+    return launch(self, self->kernels->sort, RMD_ACTIVITY_SORT, self->chosen, NULL);
+}
+
+static rmd_status open_slice(md_worker *self, const rmd_job *job)
+{
+    const stage_state *stage = stage_of(self, job);
+    rmd_slot *slot = slot_of(self, job);
+    slot->steps = stage->pass.steps;
+    slot->report = stage->report.data;
+    slot->tally = (rmd_tally){0};
+    if (rmd_arrival_count(self->slots.known, job) == 0)
+        return RMD_OK;
+    append(&self->sorting, job);
+    return rmd_slots_ready_bins(&self->slots, job->slots[1]);
+}
+
+static rmd_status run(void *worker, const rmd_item *items, size_t count)
+{
+    md_worker *self = worker;
+    self->sorting.count = self->listing.count = self->stepping.count = 0;
+    for (const rmd_item *item = items; item < items + count; item++) {
+        rmd_job job = {.slots = {item->slots[0], item->slots[1], item->slots[2]}, .phase = item->phase};
+        if (job.phase == 0)
+            RMD_TRY(open_slice(self, &job));
+        else if (slot_of(self, &job)->tally.count > 0)
+            append(job.phase == 1 ? &self->listing : &self->stepping, &job);
+    }
+    if (self->sorting.count + self->listing.count == 0)
+        return step(self, self->stepping);
+    RMD_TRY(count_and_list(self, self->sorting, self->listing));
+    RMD_TRY(step(self, self->stepping)); /* keeps the device busy while this thread waits for the tallies */
+    RMD_TRY(await_whole_lists(self));
+    RMD_TRY(sort(self));
+    return step(self, self->listing);
+}
+
+static rmd_status begin_pass(void *worker, uint32_t index, const rmd_pass *pass, uint32_t *phases)
+{
+    md_worker *self = worker;
+    stage_state *stage = &self->stages[index];
+    if (pass->steps > self->model.every)
+        return RMD_FAIL(RMD_INVALID, "a pass of %u steps is longer than neighbor.every", pass->steps);
+    stage->pass = *pass;
+    stage->atoms = 0;
+    rmd_agenda_make(&self->physics, pass, &stage->agenda);
+    size_t bytes = stage->agenda.report_words * sizeof(uint64_t);
+    if (stage->agenda.report_words > UINT32_MAX)
+        return RMD_FAIL(RMD_INPUT, "the grids and profiles of one pass would take %s; write fewer or coarser ones",
+                        rmd_bytes_text(bytes).text);
+    *phases = rmd_md_phases(pass->steps);
+    RMD_TRY(rmd_buffer_reserve(self->place->device, &stage->report, bytes));
+    return rmd_stream_zero(self->place->stream, stage->report.data, bytes);
+}
+
+static rmd_status end_pass(void *worker, uint32_t index)
+{
+    md_worker *self = worker;
+    const stage_state *stage = &self->stages[index];
+    size_t bytes = stage->agenda.report_words * sizeof(uint64_t);
+    rmd_record record = {.kind = RMD_RECORD_REPORT, .step = stage->pass.step, .count = stage->atoms};
+    RMD_TRY(rmd_outlet_open(self->place->outlet, sizeof stage->pass + bytes, &record));
+    rmd_pass *head = record.data;
+    *head = stage->pass;
+    RMD_TRY(rmd_stream_copy(self->place->stream, head + 1, stage->report.data, bytes));
+    return rmd_outlet_send(self->place->outlet, &record);
+}
+
+static rmd_status admit(void *worker, uint32_t slot, const rmd_block_header *header, void **payload)
+{
+    md_worker *self = worker;
+    self->slots.known[slot].slice = header->slice;
+    self->slots.known[slot].lag = header->lag;
+    return rmd_slots_ready_inbox(&self->slots, slot, (uint32_t)header->count, payload);
+}
+
+static void result(void *worker, uint32_t index, rmd_block_header *header, const void **payload)
+{
+    const md_worker *self = worker;
+    const rmd_slot *slot = &self->slots.known[index];
+    header->count = slot->tally.count;
+    header->lag = slot->steps > 0 ? 0.5 * self->physics.timestep : slot->lag;
+    *payload = slot->block;
+}
+
+static rmd_status start(void *worker, const rmd_workplace *place)
+{
+    md_worker *self = worker;
+    self->place = place;
+    RMD_TRY(rmd_slots_init(&self->slots, &self->model, &self->physics.cells, &self->kernels->tiling, place));
+    self->stages = calloc(place->stages, sizeof *self->stages);
+    rmd_job *jobs = self->sorting.jobs = calloc(place->slots, 4 * sizeof *jobs);
+    if (!self->stages || !jobs)
+        return RMD_NO_MEMORY();
+    self->listing.jobs = self->sorting.jobs + place->slots;
+    self->stepping.jobs = self->listing.jobs + place->slots;
+    self->chosen.jobs = self->stepping.jobs + place->slots;
+    return RMD_OK;
+}
+
+static void stop(void *worker)
+{
+    md_worker *self = worker;
+    for (uint32_t i = 0; self->stages && i < self->place->stages; i++)
+        rmd_buffer_free(self->place->device, &self->stages[i].report);
+    free(self->stages);
+    free(self->sorting.jobs);
+    rmd_slots_free(&self->slots);
+}
+
+rmd_status rmd_md_worker_create(const rmd_model *model, rmd_kernels *kernels, rmd_worker *out)
+{
+    md_worker *self = malloc(sizeof *self);
+    if (!self)
+        return RMD_NO_MEMORY();
+    *self = (md_worker){.model = *model, .physics = rmd_physics_make(model), .kernels = kernels};
+    *out = (rmd_worker){.self = self,
+                        .order = RMD_MD_ORDER,
+                        .start = start,
+                        .stop = stop,
+                        .begin_pass = begin_pass,
+                        .admit = admit,
+                        .run = run,
+                        .result = result,
+                        .end_pass = end_pass};
+    return RMD_OK;
+}
+
+void rmd_md_worker_destroy(rmd_worker *worker)
+{
+    free(worker->self);
+    worker->self = NULL;
+}

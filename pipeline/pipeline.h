@@ -1,0 +1,70 @@
+/* The pipeline: one rank's threads, and the only time loop.
+ *
+ *   previous rank -> input thread -> input slots -> worker thread -> output slots -> output thread -> next rank
+ *                         ^                              |
+ *   last rank -> store thread -> store (rank 0)          '-> outlet -> storage thread -> notes -> rank 0
+ *
+ * Blocks go round in laps. Each carries the lap's itinerary, and each stage that it meets takes the next pass
+ * that the itinerary allows, or only hands it on. A resident rank needs no store: its laps are single passes,
+ * handed from one to the next on the device. */
+#ifndef RMD_PIPELINE_H
+#define RMD_PIPELINE_H
+
+#include "pipeline/plan.h"
+#include "transport/transport.h"
+
+typedef struct {
+    int64_t until;  /* no pass goes beyond this step */
+    uint32_t every; /* nor beyond the next multiple of this */
+    uint32_t close; /* 1 if the closing pass is to run at `until`; it turns into RMD_CLOSED_LAP when it has */
+    rmd_orders orders;
+} rmd_itinerary;
+
+enum { RMD_CLOSED_LAP = 2 };
+
+/* What to do with the blocks that stand at the start of a lap. */
+typedef struct {
+    bool save; /* hand each to the client's `save` */
+    bool end;  /* go no further; else follow the itinerary */
+    rmd_itinerary itinerary;
+} rmd_lap;
+
+/* What the pipeline asks of its user. No function runs twice at once, but different ones may. */
+typedef struct {
+    void *context;
+    /* Rank 0, in order of slice. Fills host memory with the first block; the header has its slice, slices,
+     * step and count, and wants its lag. */
+    rmd_status (*make)(void *context, rmd_block_header *header, void *payload);
+    /* Rank 0, before each lap, the first included. `closed` says that the closing pass has run. */
+    rmd_status (*plan)(void *context, int64_t step, bool closed, rmd_lap *lap);
+    /* Rank 0, off the worker's thread. The block is sealed, in host memory, and borrowed for the call. */
+    rmd_status (*save)(void *context, const rmd_block_header *header, const void *payload);
+    /* Every rank, on the storage thread: one of the worker's records, borrowed for the call. */
+    rmd_status (*record)(void *context, const rmd_record *record);
+    /* Rank 0, on the notes thread: what `save` or `record` posted to the transport. Post no empty note. */
+    rmd_status (*note)(void *context, const void *note, size_t bytes);
+} rmd_client;
+
+typedef struct {
+    rmd_device *device;
+    rmd_transport *transport;
+    rmd_worker worker;
+    rmd_client client;
+    rmd_stencil stencil;
+    rmd_plan plan;
+    int64_t first_step;
+    const uint64_t *counts;      /* of each slice's atoms at the first step */
+    const uint64_t *slice_atoms; /* as in the plan's request */
+} rmd_pipeline_config;
+
+typedef struct {
+    double loop_seconds; /* rank 0: from the first lap to the end of the last, less the last save */
+    double activity_seconds[RMD_MAX_ACTIVITIES]; /* of the worker's stream */
+    double storage_seconds;                      /* in `save` and `record`, beside the worker */
+} rmd_pipeline_times;
+
+/* Returns when the run has ended on this rank and all its threads are gone. A failure in any thread ends all
+ * of them, and the ring. The calling thread has entered the device. */
+rmd_status rmd_pipeline_run(const rmd_pipeline_config *config, rmd_pipeline_times *times);
+
+#endif

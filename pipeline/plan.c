@@ -1,0 +1,128 @@
+#include "pipeline/plan.h"
+
+#include <math.h>
+
+enum {
+    LEAST_DOCK_SLOTS = 2, /* one being copied while the other is used */
+    LONE_LAUNCHES = 4,    /* a lone rank keeps nobody waiting, and gains from launches this many times larger */
+    SMOOTHED_SLICES = 2,
+};
+
+typedef struct {
+    uint64_t largest;      /* atoms */
+    uint64_t store_bytes;  /* a block for every slice */
+    uint64_t window_bytes; /* a working slot for every slice */
+} box_size;
+
+void rmd_plan_room(const uint64_t *counts, uint32_t slices, uint64_t *slice_atoms)
+{
+    /* Slices of a crystal differ by a whole plane of atoms, and even out when it melts. */
+    for (uint32_t slice = 0; slice < slices; slice++) {
+        uint32_t first = slice - RMD_MIN(slice, SMOOTHED_SLICES);
+        uint32_t end = RMD_MIN(slices, slice + SMOOTHED_SLICES + 1);
+        double sum = 0;
+        for (uint32_t other = first; other < end; other++)
+            sum += (double)counts[other];
+        double atoms = fmax((double)counts[slice], sum / (end - first));
+        slice_atoms[slice] = (uint64_t)(1.02 * atoms + 5 * sqrt(atoms));
+    }
+}
+
+uint64_t rmd_plan_largest(const uint64_t *slice_atoms, uint32_t slices)
+{
+    uint64_t largest = 0;
+    for (uint32_t slice = 0; slice < slices; slice++)
+        largest = RMD_MAX(largest, slice_atoms[slice]);
+    return largest;
+}
+
+static box_size measure(const rmd_plan_request *request)
+{
+    box_size size = {.largest = rmd_plan_largest(request->slice_atoms, request->stencil.slices)};
+    for (uint32_t slice = 0; slice < request->stencil.slices; slice++) {
+        size.store_bytes += rmd_payload_bytes(request->slice_atoms[slice]);
+        size.window_bytes += request->slot_bytes(request->context, request->slice_atoms[slice]);
+    }
+    return size;
+}
+
+static uint32_t useful_ranks(const rmd_plan_request *request, uint32_t workers, uint32_t spare)
+{
+    /* A stage holds on to about this many slices before the next can use them. */
+    uint32_t delay = rmd_least_window(request->stencil, request->phases) + spare;
+    return RMD_MAX(1, request->stencil.slices / (workers * delay));
+}
+
+/* Slots beyond the least window, so that launches hold `atoms` when `workers` stages launch together. */
+static uint32_t spare_for(const rmd_plan_request *request, const box_size *size, uint64_t atoms,
+                          uint32_t workers)
+{
+    uint64_t slices = RMD_CEIL_DIV(atoms, workers * RMD_MAX(size->largest, 1));
+    return (uint32_t)RMD_MIN(slices, request->stencil.slices) - 1;
+}
+
+static rmd_plan resident(const rmd_plan_request *request, const box_size *size)
+{
+    uint64_t block_bytes = rmd_payload_bytes(size->largest);
+    return (rmd_plan){.resident = true,
+                      .workers = 1,
+                      .window = request->stencil.slices,
+                      .input_slots = 1,
+                      .device_bytes = size->window_bytes + block_bytes,
+                      .host_bytes = request->on_gpu ? block_bytes : 0,
+                      .useful_ranks =
+                          useful_ranks(request, 1, spare_for(request, size, request->launch_atoms, 1))};
+}
+
+static rmd_plan streamed(const rmd_plan_request *request, const box_size *size, uint32_t workers,
+                         uint32_t spare)
+{
+    uint32_t slices = request->stencil.slices;
+    uint32_t window = RMD_MIN(slices, rmd_least_window(request->stencil, request->phases) + spare);
+    uint32_t dock = LEAST_DOCK_SLOTS + spare;
+    uint64_t block_bytes = rmd_payload_bytes(size->largest);
+    uint64_t window_bytes =
+        window == slices ? size->window_bytes : window * request->slot_bytes(request->context, size->largest);
+    bool staged = request->on_gpu && request->ranks > 1;
+    uint32_t ring_workers = request->ranks > 1 || request->workers ? workers : 1;
+    return (rmd_plan){
+        .workers = workers,
+        .window = window,
+        .input_slots = dock,
+        .output_slots = dock,
+        .device_bytes = workers * window_bytes + 2 * block_bytes * dock,
+        .host_bytes = (request->rank == 0 ? size->store_bytes : 0) + (staged ? 2 * block_bytes : 0),
+        .useful_ranks =
+            useful_ranks(request, ring_workers, spare_for(request, size, request->launch_atoms, ring_workers))};
+}
+
+/* The widest window that fits, up to what is of use. Returns whether its launches fill the device. */
+static bool widest(const rmd_plan_request *request, const box_size *size, uint32_t workers, rmd_plan *plan)
+{
+    uint64_t launch_atoms = request->launch_atoms * (request->ranks == 1 ? LONE_LAUNCHES : 1);
+    uint32_t spare = spare_for(request, size, launch_atoms, workers);
+    *plan = streamed(request, size, workers, spare);
+    while (plan->device_bytes > request->device_bytes && spare > 0)
+        *plan = streamed(request, size, workers, --spare);
+    return plan->device_bytes <= request->device_bytes &&
+           spare >= spare_for(request, size, request->launch_atoms, workers);
+}
+
+bool rmd_plan_make(const rmd_plan_request *request, rmd_plan *plan)
+{
+    box_size size = measure(request);
+    rmd_plan whole = resident(request, &size);
+    if (request->ranks == 1 && whole.device_bytes <= request->device_bytes) {
+        *plan = whole;
+        return true;
+    }
+    uint32_t fewest = RMD_MAX(request->workers, 1);
+    for (uint32_t workers = request->workers ? fewest : request->wanted_workers;; workers--) {
+        bool good = widest(request, &size, workers, plan) && plan->useful_ranks >= request->ranks;
+        if (good || workers <= fewest)
+            break;
+    }
+    if (request->ranks == 1 && whole.device_bytes < plan->device_bytes)
+        *plan = whole;
+    return plan->device_bytes <= request->device_bytes;
+}
