@@ -26,6 +26,7 @@ include transport/Makefile.inc
 include pipeline/Makefile.inc
 include md/Makefile.inc
 include formats/Makefile.inc
+include formats/checkpoint.inc
 include vtk/Makefile.inc
 include daemon/Makefile.inc
 include tests/Makefile.inc

@@ -75,7 +75,8 @@ rmd_status rmd_gpu_describe(unsigned index, rmd_gpu_info *info)
     for (size_t i = 0; i < RMD_COUNT_OF(wanted); i++)
         RMD_TRY(CU(cuDeviceGetAttribute, wanted[i].value, wanted[i].attribute, handle));
     /* Drivers before 545 do not know this attribute. */
-    info->mps = rmd_driver.cuDeviceGetAttribute(&mps, RMD_CU_DEVICE_MPS_ENABLED, handle) == RMD_CU_SUCCESS && mps;
+    info->mps =
+        rmd_driver.cuDeviceGetAttribute(&mps, RMD_CU_DEVICE_MPS_ENABLED, handle) == RMD_CU_SUCCESS && mps;
     return RMD_OK;
 }
 
@@ -91,10 +92,11 @@ rmd_status rmd_module_load(const void *image, rmd_module **out)
     *out = module;
     if (error == RMD_CU_SUCCESS)
         return RMD_OK;
-    return RMD_FAIL(RMD_MACHINE,
-                    "the GPU cannot load ringmd's kernels: %s. Build with an nvcc that suits this GPU and its "
-                    "driver, or set run.device = cpu",
-                    rmd_driver_error_text(error));
+    return RMD_FAIL(
+        RMD_MACHINE,
+        "the GPU cannot load ringmd's kernels: %s. Build with an nvcc that suits this GPU and its "
+        "driver, or set run.device = cpu",
+        rmd_driver_error_text(error));
 }
 
 rmd_status rmd_module_kernel(rmd_device *gpu, rmd_module *module, const char *name, rmd_kernel **out)
@@ -181,7 +183,8 @@ static rmd_status stream_open(rmd_stream *stream, bool urgent)
     int least = 0;
     int greatest = 0;
     RMD_TRY(CU(cuCtxGetStreamPriorityRange, &least, &greatest));
-    RMD_TRY(CU(cuStreamCreateWithPriority, &stream->handle, RMD_CU_STREAM_NON_BLOCKING, urgent ? greatest : least));
+    RMD_TRY(CU(cuStreamCreateWithPriority, &stream->handle, RMD_CU_STREAM_NON_BLOCKING,
+               urgent ? greatest : least));
     return allocate(RMD_ON_DEVICE, sizeof(uint64_t), &stream->scratch);
 }
 
@@ -215,7 +218,8 @@ static rmd_status copy_many(rmd_stream *stream, const rmd_copy *copies, size_t c
             batch.copies[i] = copies[first + i];
             largest = RMD_MAX(largest, batch.copies[i].bytes);
         }
-        RMD_TRY(rmd_stream_launch(stream, gpu_of(stream->device)->copy_many, transfer_shape(largest, rows), &batch));
+        RMD_TRY(rmd_stream_launch(stream, gpu_of(stream->device)->copy_many, transfer_shape(largest, rows),
+                                  &batch));
     }
     return RMD_OK;
 }
@@ -245,7 +249,8 @@ static rmd_status await(rmd_stream *stream, rmd_event *event)
 
 static rmd_status event_open(rmd_event *event, bool timed)
 {
-    return CU(cuEventCreate, &event->handle, timed ? 0 : RMD_CU_EVENT_BLOCKING_SYNC | RMD_CU_EVENT_DISABLE_TIMING);
+    return CU(cuEventCreate, &event->handle,
+              timed ? 0 : RMD_CU_EVENT_BLOCKING_SYNC | RMD_CU_EVENT_DISABLE_TIMING);
 }
 
 static void event_close(rmd_event *event)

@@ -26,44 +26,44 @@ enum {
 };
 
 /* CALL(name, the suffix of its symbol, parameters) */
-#define RMD_DRIVER_CALLS(CALL) \
-    CALL(cuInit, "", unsigned flags) \
-    CALL(cuGetErrorString, "", int error, const char **text) \
-    CALL(cuDeviceGetCount, "", int *count) \
-    CALL(cuDeviceGet, "", int *device, int ordinal) \
-    CALL(cuDeviceGetName, "", char *name, int bytes, int device) \
-    CALL(cuDeviceGetUuid, "_v2", unsigned char uuid[16], int device) \
-    CALL(cuDeviceGetAttribute, "", int *value, int attribute, int device) \
-    CALL(cuDeviceTotalMem, "_v2", size_t *bytes, int device) \
-    CALL(cuDevicePrimaryCtxSetFlags, "_v2", int device, unsigned flags) \
-    CALL(cuDevicePrimaryCtxRetain, "", void **context, int device) \
-    CALL(cuDevicePrimaryCtxRelease, "_v2", int device) \
-    CALL(cuCtxSetCurrent, "", void *context) \
-    CALL(cuCtxSynchronize, "", void) \
-    CALL(cuCtxGetStreamPriorityRange, "", int *least, int *greatest) \
-    CALL(cuMemGetInfo, "_v2", size_t *available, size_t *total) \
-    CALL(cuMemAlloc, "_v2", void **data, size_t bytes) \
-    CALL(cuMemFree, "_v2", void *data) \
-    CALL(cuMemHostAlloc, "", void **data, size_t bytes, unsigned flags) \
-    CALL(cuMemFreeHost, "", void *data) \
-    CALL(cuMemcpy, "", void *to, const void *from, size_t bytes) \
-    CALL(cuMemcpyAsync, "", void *to, const void *from, size_t bytes, void *stream) \
-    CALL(cuMemsetD8Async, "", void *data, unsigned char value, size_t bytes, void *stream) \
-    CALL(cuStreamCreateWithPriority, "", void **stream, unsigned flags, int priority) \
-    CALL(cuStreamDestroy, "_v2", void *stream) \
-    CALL(cuStreamSynchronize, "", void *stream) \
-    CALL(cuStreamWaitEvent, "", void *stream, void *event, unsigned flags) \
-    CALL(cuEventCreate, "", void **event, unsigned flags) \
-    CALL(cuEventDestroy, "_v2", void *event) \
-    CALL(cuEventRecord, "", void *event, void *stream) \
-    CALL(cuEventSynchronize, "", void *event) \
-    CALL(cuEventElapsedTime, "", float *milliseconds, void *from, void *to) \
-    CALL(cuModuleLoadData, "", void **module, const void *image) \
-    CALL(cuModuleUnload, "", void *module) \
-    CALL(cuModuleGetFunction, "", void **function, void *module, const char *name) \
-    CALL(cuFuncGetAttribute, "", int *value, int attribute, void *function) \
-    CALL(cuFuncSetAttribute, "", void *function, int attribute, int value) \
-    CALL(cuLaunchKernel, "", void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, \
+#define RMD_DRIVER_CALLS(CALL)                                                                      \
+    CALL(cuInit, "", unsigned flags)                                                                \
+    CALL(cuGetErrorString, "", int error, const char **text)                                        \
+    CALL(cuDeviceGetCount, "", int *count)                                                          \
+    CALL(cuDeviceGet, "", int *device, int ordinal)                                                 \
+    CALL(cuDeviceGetName, "", char *name, int bytes, int device)                                    \
+    CALL(cuDeviceGetUuid, "_v2", unsigned char uuid[16], int device)                                \
+    CALL(cuDeviceGetAttribute, "", int *value, int attribute, int device)                           \
+    CALL(cuDeviceTotalMem, "_v2", size_t *bytes, int device)                                        \
+    CALL(cuDevicePrimaryCtxSetFlags, "_v2", int device, unsigned flags)                             \
+    CALL(cuDevicePrimaryCtxRetain, "", void **context, int device)                                  \
+    CALL(cuDevicePrimaryCtxRelease, "_v2", int device)                                              \
+    CALL(cuCtxSetCurrent, "", void *context)                                                        \
+    CALL(cuCtxSynchronize, "", void)                                                                \
+    CALL(cuCtxGetStreamPriorityRange, "", int *least, int *greatest)                                \
+    CALL(cuMemGetInfo, "_v2", size_t *available, size_t *total)                                     \
+    CALL(cuMemAlloc, "_v2", void **data, size_t bytes)                                              \
+    CALL(cuMemFree, "_v2", void *data)                                                              \
+    CALL(cuMemHostAlloc, "", void **data, size_t bytes, unsigned flags)                             \
+    CALL(cuMemFreeHost, "", void *data)                                                             \
+    CALL(cuMemcpy, "", void *to, const void *from, size_t bytes)                                    \
+    CALL(cuMemcpyAsync, "", void *to, const void *from, size_t bytes, void *stream)                 \
+    CALL(cuMemsetD8Async, "", void *data, unsigned char value, size_t bytes, void *stream)          \
+    CALL(cuStreamCreateWithPriority, "", void **stream, unsigned flags, int priority)               \
+    CALL(cuStreamDestroy, "_v2", void *stream)                                                      \
+    CALL(cuStreamSynchronize, "", void *stream)                                                     \
+    CALL(cuStreamWaitEvent, "", void *stream, void *event, unsigned flags)                          \
+    CALL(cuEventCreate, "", void **event, unsigned flags)                                           \
+    CALL(cuEventDestroy, "_v2", void *event)                                                        \
+    CALL(cuEventRecord, "", void *event, void *stream)                                              \
+    CALL(cuEventSynchronize, "", void *event)                                                       \
+    CALL(cuEventElapsedTime, "", float *milliseconds, void *from, void *to)                         \
+    CALL(cuModuleLoadData, "", void **module, const void *image)                                    \
+    CALL(cuModuleUnload, "", void *module)                                                          \
+    CALL(cuModuleGetFunction, "", void **function, void *module, const char *name)                  \
+    CALL(cuFuncGetAttribute, "", int *value, int attribute, void *function)                         \
+    CALL(cuFuncSetAttribute, "", void *function, int attribute, int value)                          \
+    CALL(cuLaunchKernel, "", void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,     \
          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, \
          void **arguments, void **extra)
 

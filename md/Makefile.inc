@@ -17,13 +17,13 @@ libmd_avx512_a_SOURCES = md/cpu/avx512.c
 libmd_avx512_a_CFLAGS = $(AM_CFLAGS) -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
 endif
 
-MD_CUDA_SOURCES = md/cuda/common.cuh md/cuda/halo.cuh md/cuda/kernels.cu md/cuda/list.cuh md/cuda/observe.cuh \
+MD_CUDA_FILES = md/cuda/common.cuh md/cuda/halo.cuh md/cuda/kernels.cu md/cuda/list.cuh md/cuda/observe.cuh \
 	md/cuda/sort.cuh md/cuda/step.cuh
-EXTRA_DIST += $(MD_CUDA_SOURCES)
+EXTRA_DIST += $(MD_CUDA_FILES)
 if HAVE_CUDA
 CLEANFILES += md/cuda/kernels.fatbin
 md/cuda/images.$(OBJEXT): md/cuda/kernels.fatbin
-md/cuda/kernels.fatbin: $(MD_CUDA_SOURCES) md/cuda/launch.h md/cells.h md/migrate.h md/model.h md/motif.h \
+md/cuda/kernels.fatbin: $(MD_CUDA_FILES) md/cuda/launch.h md/cells.h md/migrate.h md/model.h md/motif.h \
 		md/observables.h md/state.h md/step.h md/tiles.h blocks/block.h base/inline.h
 	$(AM_V_GEN)$(MKDIR_P) md/cuda && $(NVCC_COMPILE) -o $@ $(srcdir)/md/cuda/kernels.cu
 endif

@@ -1,8 +1,8 @@
 /* How the box is cut up. Here, and in all the kernels, axis 0 is the stream axis; `axis` gives the user's.
  *
- * Axis 0 is cut into slices and axis 1 into rows, both at least `reach` wide. Axis 2 is cut into cells of that
- * width too, and each cell into RMD_FINE bins. A slice's atoms are sorted by row and bin, so the neighbours of
- * an atom lie in nine short runs of consecutive atoms. */
+ * Axis 0 is cut into slices and axis 1 into rows, both at least `reach` wide. Axis 2 is cut into cells of
+ * that width too, and each cell into RMD_FINE bins. A slice's atoms are sorted by row and bin, so the
+ * neighbours of an atom lie in nine short runs of consecutive atoms. */
 #ifndef RMD_CELLS_H
 #define RMD_CELLS_H
 
@@ -44,7 +44,8 @@ RMD_INLINE double rmd_wrap_between(double low, double high, double *coordinate)
         return 0;
     double images = floor((*coordinate - low) / (high - low));
     double wrapped = *coordinate - images * (high - low);
-    /* Round-off can leave it on the high face, which is the next image's low face, or just under the low one. */
+    /* Round-off can leave it on the high face, which is the next image's low face, or just under the low one.
+     */
     if (wrapped >= high)
         images += 1;
     *coordinate = wrapped >= low && wrapped < high ? wrapped : low;
@@ -53,7 +54,8 @@ RMD_INLINE double rmd_wrap_between(double low, double high, double *coordinate)
 
 RMD_INLINE int32_t rmd_wrap(const rmd_cells *cells, int axis, double *coordinate)
 {
-    return cells->periodic[axis] ? (int32_t)rmd_wrap_between(cells->low[axis], cells->high[axis], coordinate) : 0;
+    return cells->periodic[axis] ? (int32_t)rmd_wrap_between(cells->low[axis], cells->high[axis], coordinate)
+                                 : 0;
 }
 
 RMD_INLINE uint32_t rmd_bins_in_slice(const rmd_cells *cells)

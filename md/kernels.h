@@ -18,8 +18,9 @@ typedef struct {
 
 /* What tiles suit a back end. It follows from the processor and the precision alone. */
 typedef struct {
-    uint32_t atoms;      /* in a tile */
-    uint32_t halos[3];   /* the sizes of halo at which fewer tiles start to fit at once; the last is the limit */
+    uint32_t atoms; /* in a tile */
+    uint32_t
+        halos[3]; /* the sizes of halo at which fewer tiles start to fit at once; the last is the limit */
     uint32_t list_grain; /* lists are padded to a multiple of this */
 } rmd_tiling;
 

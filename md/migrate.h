@@ -1,6 +1,6 @@
-/* Phase 0, atom by atom. A slice looks through its own block and its neighbours', and takes the atoms that now
- * lie in it. They are numbered through those blocks in a fixed order, and keep that order within a bin, so the
- * sorted slice follows from the blocks alone. */
+/* Phase 0, atom by atom. A slice looks through its own block and its neighbours', and takes the atoms that
+ * now lie in it. They are numbered through those blocks in a fixed order, and keep that order within a bin,
+ * so the sorted slice follows from the blocks alone. */
 #ifndef RMD_MIGRATE_H
 #define RMD_MIGRATE_H
 
@@ -14,7 +14,8 @@ typedef struct {
     uint32_t count, index;
 } rmd_arrival;
 
-/* How many atoms a job looks at from one side. In a box of one or two slices, a block is looked at only once. */
+/* How many atoms a job looks at from one side. In a box of one or two slices, a block is looked at only once.
+ */
 RMD_INLINE uint32_t rmd_side_count(const rmd_slot *slots, const rmd_job *job, int side)
 {
     uint32_t slot = job->slots[side];
@@ -32,7 +33,9 @@ RMD_INLINE rmd_arrival rmd_find_arrival(const rmd_slot *slots, const rmd_job *jo
 {
     uint32_t below = rmd_side_count(slots, job, 0);
     uint32_t own_end = below + rmd_side_count(slots, job, 1);
-    const rmd_slot *from = &slots[number < below ? job->slots[0] : number < own_end ? job->slots[1] : job->slots[2]];
+    const rmd_slot *from = &slots[number < below     ? job->slots[0]
+                                  : number < own_end ? job->slots[1]
+                                                     : job->slots[2]];
     uint32_t first = number < below ? 0 : number < own_end ? below : own_end;
     rmd_arrival atom = {(const double *)from->inbox, from->inbox_count, number - first};
     return atom;
@@ -56,11 +59,13 @@ RMD_INLINE uint32_t rmd_arrival_bin(const rmd_cells *cells, const rmd_slot *slot
 {
     int32_t distance = rmd_arrival_cell(cells, atom, 0) - (int32_t)slot->slice;
     if (distance == 0)
-        return (uint32_t)(rmd_arrival_cell(cells, atom, 1) * cells->count[2] + rmd_arrival_cell(cells, atom, 2));
+        return (uint32_t)(rmd_arrival_cell(cells, atom, 1) * cells->count[2] +
+                          rmd_arrival_cell(cells, atom, 2));
     distance = distance < 0 ? -distance : distance;
     bool adjacent = distance == 1 || (cells->periodic[0] && distance == cells->count[0] - 1);
     if (!adjacent && atom.payload == slot->inbox)
-        rmd_atomic_max(&rmd_survey_of(slot)->fault, rmd_fault_code(0, RMD_FAULT_STRAYED, rmd_arrival_id(atom)));
+        rmd_atomic_max(&rmd_survey_of(slot)->fault,
+                       rmd_fault_code(0, RMD_FAULT_STRAYED, rmd_arrival_id(atom)));
     return RMD_ELSEWHERE;
 }
 
@@ -118,6 +123,7 @@ RMD_INLINE void rmd_report_survey(const rmd_slot *slot, const rmd_survey *part)
         rmd_atomic_add(&total->velocity[axis], part->velocity[axis]);
     rmd_atomic_add(&total->squares, (int64_t)part->squares);
     rmd_atomic_max(&total->largest_square, part->largest_square);
+    rmd_atomic_max(&total->atoms, slot->tally.count);
 }
 
 #endif

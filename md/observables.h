@@ -1,5 +1,6 @@
 /* What the kernels write down during a pass. A pass's report is an array of 8-byte words: an rmd_survey for
- * each slice, and then the observations of its steps. Vectors and tensors are in the kernels' order of axes. */
+ * each slice, and then the observations of its steps. Vectors and tensors are in the kernels' order of axes.
+ */
 #ifndef RMD_OBSERVABLES_H
 #define RMD_OBSERVABLES_H
 
@@ -27,7 +28,7 @@ typedef enum { RMD_FAULT_STRAYED = 1, RMD_FAULT_NOT_FINITE, RMD_FAULT_TOO_FAST }
 /* A slice's velocities at the start of a pass, in speed units x RMD_SURVEY_SCALE, and its first fault. */
 typedef struct {
     int64_t velocity[3];
-    uint64_t squares, largest_square;
+    uint64_t atoms, squares, largest_square;
     uint64_t fault; /* the largest rmd_fault_code; 0 for none */
 } rmd_survey;
 

@@ -15,8 +15,8 @@ rmd_shape rmd_choose_shape(const rmd_cells *cells, const rmd_tiling *tiling, dou
 rmd_room rmd_estimate_room(const rmd_model *model, const rmd_cells *cells, const rmd_tiling *tiling,
                            uint64_t atoms);
 
-/* A slot has three buffers. Each function gives the size of one and, if `memory` is not NULL, points the slot's
- * arrays into it. */
+/* A slot has three buffers. Each function gives the size of one and, if `memory` is not NULL, points the
+ * slot's arrays into it. */
 size_t rmd_lay_out_bins(const rmd_cells *cells, rmd_slot *slot, void *memory);
 size_t rmd_lay_out_atoms(uint64_t atoms, rmd_slot *slot, void *memory);
 size_t rmd_lay_out_lists(rmd_room room, rmd_slot *slot, void *memory);

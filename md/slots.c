@@ -90,8 +90,8 @@ rmd_status rmd_slots_ready_atoms(rmd_slots *slots, uint32_t slot)
     rmd_slot *known = &slots->known[slot];
     rmd_buffer *atoms = &slots->memory[slot].atoms;
     if (known->tally.count > RMD_MAX_BLOCK_ATOMS)
-        return RMD_FAIL(RMD_MACHINE, "slice %u has grown to %u atoms, and a slice holds at most %d", known->slice,
-                        known->tally.count, RMD_MAX_BLOCK_ATOMS);
+        return RMD_FAIL(RMD_MACHINE, "slice %u has grown to %u atoms, and a slice holds at most %d",
+                        known->slice, known->tally.count, RMD_MAX_BLOCK_ATOMS);
     RMD_TRY(reserve(slots, atoms, rmd_lay_out_atoms(known->tally.count, known, NULL)));
     rmd_lay_out_atoms(known->tally.count, known, atoms->data);
     return RMD_OK;
@@ -102,7 +102,8 @@ static double crowding_around(const rmd_slots *slots, const rmd_job *job)
 {
     double crowding = 0;
     for (int side = 0; side < 3; side++) {
-        const rmd_tally *tally = job->slots[side] == RMD_BEYOND_WALL ? NULL : &slots->known[job->slots[side]].tally;
+        const rmd_tally *tally =
+            job->slots[side] == RMD_BEYOND_WALL ? NULL : &slots->known[job->slots[side]].tally;
         if (tally && tally->count > 0)
             crowding = fmax(crowding, (double)tally->crowding / tally->count);
     }
@@ -132,7 +133,8 @@ bool rmd_slots_lists_are_whole(rmd_slots *slots, uint32_t slot)
     rmd_room *room = &slots->memory[slot].room;
     room->tiles = raised(room->tiles, known->tally.tiles);
     room->groups = raised(room->groups, known->tally.groups);
-    slots->list_room = RMD_ROUND_UP(raised(slots->list_room, (uint32_t)known->tally.longest_list), slots->tiling->list_grain);
+    slots->list_room = RMD_ROUND_UP(raised(slots->list_room, (uint32_t)known->tally.longest_list),
+                                    slots->tiling->list_grain);
     return rmd_tiles_fit(known) && known->tally.longest_list <= known->list_room;
 }
 
@@ -145,7 +147,8 @@ rmd_status rmd_slots_upload(rmd_slots *slots)
 
 rmd_status rmd_slots_download(rmd_slots *slots)
 {
-    RMD_TRY(rmd_stream_copy(slots->place->stream, slots->incoming.data, slots->table.data, table_bytes(slots)));
+    RMD_TRY(
+        rmd_stream_copy(slots->place->stream, slots->incoming.data, slots->table.data, table_bytes(slots)));
     return rmd_stream_record(slots->place->stream, slots->downloaded);
 }
 

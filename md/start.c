@@ -87,8 +87,9 @@ double rmd_motif_variance(const rmd_motif *motif)
 /* Three standard normal numbers (Box and Muller), from the seed and the id alone. */
 static void draw(int64_t seed, int64_t id, double normal[3])
 {
-    philox4x64_ctr_t bits =
-        philox4x64((philox4x64_ctr_t){{(uint64_t)id, 0, 0, 0}}, (philox4x64_key_t){{(uint64_t)seed, VELOCITY_STREAM}});
+    philox4x64_ctr_t counter = {{(uint64_t)id, 0, 0, 0}};
+    philox4x64_key_t key = {{(uint64_t)seed, VELOCITY_STREAM}};
+    philox4x64_ctr_t bits = philox4x64(counter, key);
     double uniform[4];
     for (int i = 0; i < 4; i++)
         uniform[i] = ((double)(int64_t)(bits.v[i] >> 12) + 0.5) * 0x1p-52;
@@ -112,7 +113,8 @@ static size_t first_from(const rmd_start *start, int64_t copy, int32_t slice)
     size_t high = start->recipe.motif->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (rmd_cell_of(&start->cells, 0, coordinate_of(&start->recipe, middle, start->cells.axis[0], copy)) < slice)
+        if (rmd_cell_of(&start->cells, 0, coordinate_of(&start->recipe, middle, start->cells.axis[0], copy)) <
+            slice)
             low = middle + 1;
         else
             high = middle;
@@ -125,7 +127,8 @@ static int64_t copy_near(const rmd_start *start, uint32_t slice)
 {
     const rmd_recipe *recipe = &start->recipe;
     int axis = start->cells.axis[0];
-    double offset = start->cells.low[0] + slice * start->cells.width[0] - recipe->motif->low[axis] - recipe->shift[axis];
+    double offset =
+        start->cells.low[0] + slice * start->cells.width[0] - recipe->motif->low[axis] - recipe->shift[axis];
     double copy = offset / (recipe->motif->high[axis] - recipe->motif->low[axis]);
     return (int64_t)fmax(0, fmin(copy, (double)recipe->copies[axis]));
 }
@@ -175,7 +178,8 @@ static rmd_atom make_atom(const rmd_start *start, const layer *at, uint64_t n)
         int64_t image = atom.image[axis];
         int64_t from = image == 0 ? copy[axis] : ((copy[axis] - image) % copies + copies) % copies;
         atom.position[axis] = coordinate_of(recipe, index, axis, copy[axis]);
-        atom.image[axis] = (int16_t)(image == 0 || recipe->forgets[axis] ? 0 : (from + image - copy[axis]) / copies);
+        atom.image[axis] =
+            (int16_t)(image == 0 || recipe->forgets[axis] ? 0 : (from + image - copy[axis]) / copies);
         home = home * copies + from;
     }
     atom.id += home * start->id_step;
@@ -206,8 +210,8 @@ static void run_task(void *context, size_t task, unsigned member)
     uint64_t before = 0;
     uint64_t atoms = 0;
     moments sum = {.squares = 0};
-    for (layer at = no_layer_yet(job->start, job->slice); index < end && next_layer(job->start, job->slice, &at, &atoms);
-         before += atoms) {
+    for (layer at = no_layer_yet(job->start, job->slice);
+         index < end && next_layer(job->start, job->slice, &at, &atoms); before += atoms) {
         for (; index < RMD_MIN(end, before + atoms); index++) {
             rmd_atom atom = make_atom(job->start, &at, index - before);
             if (job->payload)

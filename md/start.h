@@ -7,8 +7,8 @@
 #include "md/cells.h"
 #include "md/motif.h"
 
-/* Copies are numbered as in LAMMPS's replicate: x runs fastest, and each raises the ids by the motif's largest.
- * An atom belongs to the copy that its image counts point back to. */
+/* Copies are numbered as in LAMMPS's replicate: x runs fastest, and each raises the ids by the motif's
+ * largest. An atom belongs to the copy that its image counts point back to. */
 typedef struct {
     rmd_motif *motif; /* its atoms lie in its box; they are reordered */
     int64_t copies[3];
@@ -27,11 +27,12 @@ int64_t rmd_motif_largest_id(const rmd_motif *motif);
 /* kT / m of the motif's own velocities, about their mean. */
 double rmd_motif_variance(const rmd_motif *motif);
 
-/* Borrows the recipe's motif. It takes time and memory as the motif does, not as the box. The caller owns *out. */
+/* Borrows the recipe's motif. It takes time and memory as the motif does, not as the box. The caller owns
+ * *out. */
 rmd_status rmd_start_create(const rmd_recipe *recipe, const rmd_cells *cells, rmd_start **out);
 uint64_t rmd_start_count(const rmd_start *start, uint32_t slice);
-/* Fills a payload of rmd_start_count atoms. Drawn velocities have exactly the temperature and no net momentum,
- * for which the first call looks through the whole box. */
+/* Fills a payload of rmd_start_count atoms. Drawn velocities have exactly the temperature and no net
+ * momentum, for which the first call looks through the whole box. */
 rmd_status rmd_start_fill(rmd_start *start, rmd_team *team, uint32_t slice, void *payload);
 void rmd_start_destroy(rmd_start *start); /* accepts NULL */
 

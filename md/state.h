@@ -21,7 +21,7 @@ typedef struct {
     double cutoff_squared, energy_shift; /* reduced */
     double force_unit, energy_unit, virial_unit;
     double timestep, per_mass;
-    double farthest;   /* an atom that moves this far along an axis in one step has blown up */
+    double farthest;       /* an atom that moves this far along an axis in one step has blown up */
     double per_speed_unit; /* the speed unit is farthest / timestep */
     rmd_mesh grid, profile;
 } rmd_physics;
@@ -65,7 +65,7 @@ typedef struct __attribute__((aligned(8))) {
 
 /* What sorting and listing find out, for the worker to read. */
 typedef struct {
-    uint64_t crowding; /* the sum over cells of the square of their atoms */
+    uint64_t crowding;     /* the sum over cells of the square of their atoms */
     uint64_t longest_list; /* it may stay 0 while all lists fit */
     uint32_t count;
     uint32_t tiles, groups;

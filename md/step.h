@@ -8,8 +8,8 @@
  * Every atom sums over all its neighbours and takes half of each pair's energy and virial d f, so nothing is
  * ever added to another atom.
  *
- * The integrator is velocity Verlet with both half kicks in one. Velocities trail positions by `lag`, which is
- * 0 at the start of a run and half a timestep after its first step:
+ * The integrator is velocity Verlet with both half kicks in one. Velocities trail positions by `lag`, which
+ * is 0 at the start of a run and half a timestep after its first step:
  *
  *     observed v = v + lag f / m           v += (lag + dt / 2) f / m           x += dt v
  *
@@ -110,8 +110,8 @@ RMD_INLINE void rmd_move_atom(const rmd_physics *physics, const rmd_stepper *ste
 }
 
 /* Before rmd_move_atom. */
-RMD_INLINE rmd_observed rmd_observe_atom(const rmd_physics *physics, const rmd_stepper *stepper, uint32_t index,
-                                         const rmd_pair_sums *pairs)
+RMD_INLINE rmd_observed rmd_observe_atom(const rmd_physics *physics, const rmd_stepper *stepper,
+                                         uint32_t index, const rmd_pair_sums *pairs)
 {
     rmd_observed atom;
     for (int axis = 0; axis < 3; axis++) {
@@ -195,10 +195,10 @@ RMD_INLINE void rmd_add_pair(const rmd_physics *physics, const double d[3], rmd_
     sums->virial[5] += scale * d[1] * d[2];
 }
 
-/* For a tile whose halo is too large to stage: tries every atom of the nine runs round this one, straight from
- * the slices' arrays and in double precision. */
-RMD_INLINE rmd_pair_sums rmd_sum_unlisted(const rmd_physics *physics, const rmd_tile *tile, const rmd_run *runs,
-                                          int row, uint32_t index)
+/* For a tile whose halo is too large to stage: tries every atom of the nine runs round this one, straight
+ * from the slices' arrays and in double precision. */
+RMD_INLINE rmd_pair_sums rmd_sum_unlisted(const rmd_physics *physics, const rmd_tile *tile,
+                                          const rmd_run *runs, int row, uint32_t index)
 {
     const rmd_cells *cells = &physics->cells;
     const rmd_run *own = &runs[rmd_halo_row(tile, 1, row)];
@@ -210,11 +210,13 @@ RMD_INLINE rmd_pair_sums rmd_sum_unlisted(const rmd_physics *physics, const rmd_
         const rmd_run *run = &runs[rmd_halo_row(tile, i / 3, row + i % 3 - 1)];
         for (int32_t other = run->first; other < run->end; other++) {
             uint32_t atom = 0;
-            double shift[3] = {run->shift[0], run->shift[1], rmd_run_image(run, other, &atom) * cells->length[2]};
+            double shift[3] = {run->shift[0], run->shift[1],
+                               rmd_run_image(run, other, &atom) * cells->length[2]};
             double d[3];
             for (int axis = 0; axis < 3; axis++)
-                d[axis] = (at[axis] - run->positions[rmd_component(cells, axis, run->stride, atom)] - shift[axis]) *
-                          physics->per_sigma;
+                d[axis] =
+                    (at[axis] - run->positions[rmd_component(cells, axis, run->stride, atom)] - shift[axis]) *
+                    physics->per_sigma;
             if (run != own || other != (int32_t)index)
                 rmd_add_pair(physics, d, &sums);
         }

@@ -92,7 +92,8 @@ RMD_INLINE int rmd_run_image(const rmd_run *run, int32_t index, uint32_t *atom)
 }
 
 /* The middle of a tile. Staged positions are (position - middle) / sigma, so that floats hold them well. */
-RMD_INLINE void rmd_tile_middle(const rmd_cells *cells, uint32_t slice, const rmd_tile *tile, double middle[3])
+RMD_INLINE void rmd_tile_middle(const rmd_cells *cells, uint32_t slice, const rmd_tile *tile,
+                                double middle[3])
 {
     middle[0] = cells->low[0] + (slice + 0.5) * cells->width[0];
     middle[1] = cells->low[1] + (tile->first_row + 0.5 * tile->rows) * cells->width[1];
@@ -115,8 +116,8 @@ typedef struct {
     rmd_tile tile; /* the latest */
 } rmd_cutter;
 
-RMD_INLINE void rmd_start_band(const rmd_cells *cells, const rmd_slot *slots, const rmd_job *job, int32_t band,
-                               rmd_cutter *cutter)
+RMD_INLINE void rmd_start_band(const rmd_cells *cells, const rmd_slot *slots, const rmd_job *job,
+                               int32_t band, rmd_cutter *cutter)
 {
     int64_t rows = cells->count[1];
     int32_t bands = slots[job->slots[1]].shape.bands;
@@ -142,7 +143,8 @@ RMD_INLINE void rmd_measure_tile(const rmd_cells *cells, rmd_cutter *cutter, int
         halo += (uint64_t)(rmd_bin_index(cells, run, end_bin + RMD_FINE) -
                            rmd_bin_index(cells, run, tile->first_bin - RMD_FINE));
         if (row >= rmd_halo_row(tile, 1, 0) && row < rmd_halo_row(tile, 1, tile->rows))
-            atoms += (uint64_t)(rmd_bin_index(cells, run, end_bin) - rmd_bin_index(cells, run, tile->first_bin));
+            atoms +=
+                (uint64_t)(rmd_bin_index(cells, run, end_bin) - rmd_bin_index(cells, run, tile->first_bin));
     }
     /* One sum for both. A halo past the largest that can be staged needs no exact count. */
     uint64_t both = rmd_sum_of_lanes(atoms << 32 | RMD_MIN(halo, RMD_MAX_HALO + 1));
@@ -200,9 +202,9 @@ RMD_INLINE uint32_t rmd_tile_groups(const rmd_tile *tile)
 /* Where lists are looked for, in a tile's staged coordinates. */
 typedef struct {
     float reach_squared;
-    float width[2];    /* of a slice and of a row */
-    float first_row;   /* the low face of the tile's first row */
-    float first_bin;   /* the low face of its halo's first bin */
+    float width[2];  /* of a slice and of a row */
+    float first_row; /* the low face of the tile's first row */
+    float first_bin; /* the low face of its halo's first bin */
     float per_bin;
     int32_t halo_bins;
 } rmd_search;
@@ -211,7 +213,8 @@ RMD_INLINE rmd_search rmd_tile_search(const rmd_physics *physics, const rmd_tile
 {
     const rmd_cells *cells = &physics->cells;
     double unit = physics->per_sigma;
-    /* Lists are built in floats. The margin covers their rounding, so that no pair within reach is left out. */
+    /* Lists are built in floats. The margin covers their rounding, so that no pair within reach is left out.
+     */
     double reach = cells->reach * unit * (1 + 2e-5);
     int32_t halo_bins = tile->end_bin - tile->first_bin + 2 * RMD_FINE;
     rmd_search search = {(float)(reach * reach),

@@ -70,10 +70,11 @@ static rmd_status launch(md_worker *self, rmd_status (*kernel)(rmd_kernels *, co
 static rmd_status step_with_frame(md_worker *self, rmd_job *job)
 {
     const rmd_pass *pass = &stage_of(self, job)->pass;
-    rmd_record record = {
-        .kind = RMD_RECORD_FRAME, .step = pass->step + job->phase - 1, .count = slot_of(self, job)->tally.count};
-    RMD_TRY(rmd_outlet_open(self->place->outlet, sizeof *pass + record.count * RMD_FRAME_FIELDS * RMD_VALUE_BYTES,
-                            &record));
+    rmd_record record = {.kind = RMD_RECORD_FRAME,
+                         .step = pass->step + job->phase - 1,
+                         .count = slot_of(self, job)->tally.count};
+    RMD_TRY(rmd_outlet_open(self->place->outlet,
+                            sizeof *pass + record.count * RMD_FRAME_FIELDS * RMD_VALUE_BYTES, &record));
     rmd_pass *head = record.data;
     *head = *pass;
     RMD_TRY(launch(self, self->kernels->step, RMD_ACTIVITY_STEP, (job_list){job, 1}, head + 1));
@@ -180,7 +181,8 @@ static rmd_status begin_pass(void *worker, uint32_t index, const rmd_pass *pass,
     rmd_agenda_make(&self->physics, pass, &stage->agenda);
     size_t bytes = stage->agenda.report_words * sizeof(uint64_t);
     if (stage->agenda.report_words > UINT32_MAX)
-        return RMD_FAIL(RMD_INPUT, "the grids and profiles of one pass would take %s; write fewer or coarser ones",
+        return RMD_FAIL(RMD_INPUT,
+                        "the grids and profiles of one pass would take %s; write fewer or coarser ones",
                         rmd_bytes_text(bytes).text);
     *phases = rmd_md_phases(pass->steps);
     RMD_TRY(rmd_buffer_reserve(self->place->device, &stage->report, bytes));

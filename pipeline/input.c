@@ -38,7 +38,8 @@ rmd_status rmd_pipeline_check_payload(const rmd_block_header *header, uint64_t c
 {
     if (checksum == header->payload_checksum)
         return RMD_OK;
-    return RMD_FAIL(RMD_MACHINE, "slice %u of step %" PRId64 " arrived damaged: it does not match its checksum",
+    return RMD_FAIL(RMD_MACHINE,
+                    "slice %u of step %" PRId64 " arrived damaged: it does not match its checksum",
                     header->slice, header->step);
 }
 
@@ -71,6 +72,22 @@ static rmd_status from_client(rmd_pipeline *pipeline, uint32_t slice, rmd_label 
     return land(pipeline, label, buffer->data, to);
 }
 
+/* The blocks of the only lap come straight from the client, and the end follows them. */
+static rmd_status for_one_lap(rmd_pipeline *pipeline, uint32_t slice, rmd_lap *lap, rmd_label *label,
+                              rmd_buffer *to)
+{
+    const rmd_pipeline_config *config = &pipeline->config;
+    if (slice == config->stencil.slices) {
+        label->end = true;
+        return RMD_OK;
+    }
+    if (slice == 0)
+        RMD_TRY(config->client.plan(config->client.context, config->first_step, false, lap));
+    RMD_TRY(from_client(pipeline, slice, label, to));
+    label->itinerary = lap->itinerary;
+    return RMD_OK;
+}
+
 static rmd_status from_store(rmd_pipeline *pipeline, rmd_label *label, rmd_buffer *to)
 {
     rmd_rack *store = &pipeline->store;
@@ -97,6 +114,7 @@ rmd_status rmd_run_input(rmd_pipeline *pipeline)
 {
     rmd_rack *input = &pipeline->input;
     bool resident = pipeline->config.plan.resident;
+    rmd_lap lap = {0};
     for (uint32_t done = 0; !resident || done < pipeline->config.stencil.slices; done++) {
         uint32_t slot = 0;
         RMD_TRY(rmd_pool_claim(input->pool, true, &slot));
@@ -105,6 +123,8 @@ rmd_status rmd_run_input(rmd_pipeline *pipeline)
         rmd_buffer *buffer = &input->slots[slot].buffer;
         if (resident)
             RMD_TRY(from_client(pipeline, done, label, buffer));
+        else if (pipeline->config.plan.one_lap)
+            RMD_TRY(for_one_lap(pipeline, done, &lap, label, buffer));
         else if (pipeline->leads)
             RMD_TRY(from_store(pipeline, label, buffer));
         else

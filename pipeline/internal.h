@@ -52,13 +52,20 @@ static inline rmd_label *rmd_label_of(const rmd_rack *rack, uint32_t slot)
 /* Whether payloads pass through host memory on their way between the device and the transport. */
 static inline bool rmd_pipeline_stages_copies(const rmd_pipeline *pipeline)
 {
-    return rmd_device_is_gpu(pipeline->config.device) && !rmd_transport_reaches_gpu(pipeline->config.transport);
+    return rmd_device_is_gpu(pipeline->config.device) &&
+           !rmd_transport_reaches_gpu(pipeline->config.transport);
 }
 
-/* Whether the output thread copies straight into the store's slots, which it then claims for the store thread. */
+/* Whether the output thread copies straight into the store's slots, which it then claims for the store
+ * thread. */
 static inline bool rmd_pipeline_fills_own_store(const rmd_pipeline *pipeline)
 {
     return rmd_transport_ranks(pipeline->config.transport) == 1;
+}
+
+static inline bool rmd_pipeline_has_store(const rmd_pipeline *pipeline)
+{
+    return pipeline->leads && !pipeline->config.plan.resident && !pipeline->config.plan.one_lap;
 }
 
 /* Has the client make a slice's first block in host memory. */

@@ -1,5 +1,6 @@
 /* The way from the worker to the storage thread: a few records in pinned memory, delivered in order.
- * When all are in use the worker waits, so a slow disk slows the run and neither drops output nor piles it up. */
+ * When all are in use the worker waits, so a slow disk slows the run and neither drops output nor piles it
+ * up. */
 #ifndef RMD_OUTLET_H
 #define RMD_OUTLET_H
 
@@ -20,7 +21,8 @@ typedef struct {
     uint32_t slot;  /* likewise */
 } rmd_record;
 
-/* Worker thread. Sleeps until there is room for `bytes`, to be filled by the host or by work on its stream. */
+/* Worker thread. Sleeps until there is room for `bytes`, to be filled by the host or by work on its stream.
+ */
 rmd_status rmd_outlet_open(rmd_outlet *outlet, size_t bytes, rmd_record *record);
 /* Worker thread. The record is delivered once all the work queued so far is done. */
 rmd_status rmd_outlet_send(rmd_outlet *outlet, const rmd_record *record);

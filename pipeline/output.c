@@ -47,7 +47,8 @@ rmd_status rmd_run_output(rmd_pipeline *pipeline)
         RMD_TRY(rmd_pool_take(output->pool, true, &slot));
         if (rmd_label_of(output, slot)->end)
             return send_end(pipeline->config.transport, rmd_label_of(output, slot));
-        RMD_TRY(send_block(pipeline, &output->slots[slot]));
+        if (!pipeline->config.plan.one_lap)
+            RMD_TRY(send_block(pipeline, &output->slots[slot]));
         RMD_TRY(rmd_pool_release(output->pool, slot));
     }
 }

@@ -24,6 +24,7 @@ static void fail(rmd_pipeline *pipeline, rmd_status status)
         return;
     const char *reason = rmd_log_first_error();
     rmd_transport_abort(pipeline->config.transport, status, reason ? reason : "no cause was given");
+    pipeline->config.client.interrupt(pipeline->config.client.context);
     rmd_pool_close(pipeline->input.pool);
     rmd_pool_close(pipeline->output.pool);
     rmd_pool_close(pipeline->store.pool);
@@ -53,7 +54,7 @@ static void run_threads(rmd_pipeline *pipeline)
         {.name = "rmd-input", .run = rmd_run_input, .wanted = true},
         {.name = "rmd-worker", .run = run_worker, .wanted = true},
         {.name = "rmd-output", .run = rmd_run_output, .wanted = streams},
-        {.name = "rmd-store", .run = rmd_run_store, .wanted = streams && pipeline->leads},
+        {.name = "rmd-store", .run = rmd_run_store, .wanted = rmd_pipeline_has_store(pipeline)},
         {.name = "rmd-storage", .run = rmd_run_storage, .wanted = true},
         {.name = "rmd-notes", .run = rmd_run_notes, .wanted = pipeline->leads},
     };
@@ -125,7 +126,7 @@ static rmd_status open_pipeline(rmd_pipeline *pipeline, uint64_t *slot_atoms)
     size_t block_bytes = rmd_payload_bytes(largest);
     bool staged = rmd_pipeline_stages_copies(pipeline) && !rmd_pipeline_fills_own_store(pipeline);
     bool staged_in = plan->resident ? rmd_device_is_gpu(device) : staged && !pipeline->leads;
-    uint32_t store_slots = pipeline->leads && !plan->resident ? config->stencil.slices + 1 : 0;
+    uint32_t store_slots = rmd_pipeline_has_store(pipeline) ? config->stencil.slices + 1 : 0;
     RMD_TRY(open_dock(&pipeline->input, device, plan->input_slots, block_bytes));
     RMD_TRY(open_dock(&pipeline->output, device, plan->output_slots, block_bytes));
     RMD_TRY(open_copier(&pipeline->copy_in, device, staged_in ? block_bytes : 0));

@@ -1,8 +1,8 @@
 /* The pipeline: one rank's threads, and the only time loop.
  *
- *   previous rank -> input thread -> input slots -> worker thread -> output slots -> output thread -> next rank
- *                         ^                              |
- *   last rank -> store thread -> store (rank 0)          '-> outlet -> storage thread -> notes -> rank 0
+ *   previous rank -> input thread -> input slots -> worker thread -> output slots -> output thread -> next
+ * rank ^                              | last rank -> store thread -> store (rank 0)          '-> outlet ->
+ * storage thread -> notes -> rank 0
  *
  * Blocks go round in laps. Each carries the lap's itinerary, and each stage that it meets takes the next pass
  * that the itinerary allows, or only hands it on. A resident rank needs no store: its laps are single passes,
@@ -43,6 +43,9 @@ typedef struct {
     rmd_status (*record)(void *context, const rmd_record *record);
     /* Rank 0, on the notes thread: what `save` or `record` posted to the transport. Post no empty note. */
     rmd_status (*note)(void *context, const void *note, size_t bytes);
+    /* Any thread, once, when the run fails; it may run beside the others. `plan` and `save` may sleep until
+     * notes have come, and must then wake and return RMD_CLOSED. */
+    void (*interrupt)(void *context);
 } rmd_client;
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 enum {
     LEAST_DOCK_SLOTS = 2, /* one being copied while the other is used */
-    LONE_LAUNCHES = 4,    /* a lone rank keeps nobody waiting, and gains from launches this many times larger */
+    LONE_LAUNCHES = 4, /* a lone rank keeps nobody waiting, and gains from launches this many times larger */
     SMOOTHED_SLICES = 2,
 };
 
@@ -85,15 +85,17 @@ static rmd_plan streamed(const rmd_plan_request *request, const box_size *size, 
         window == slices ? size->window_bytes : window * request->slot_bytes(request->context, size->largest);
     bool staged = request->on_gpu && request->ranks > 1;
     uint32_t ring_workers = request->ranks > 1 || request->workers ? workers : 1;
-    return (rmd_plan){
-        .workers = workers,
-        .window = window,
-        .input_slots = dock,
-        .output_slots = dock,
-        .device_bytes = workers * window_bytes + 2 * block_bytes * dock,
-        .host_bytes = (request->rank == 0 ? size->store_bytes : 0) + (staged ? 2 * block_bytes : 0),
-        .useful_ranks =
-            useful_ranks(request, ring_workers, spare_for(request, size, request->launch_atoms, ring_workers))};
+    bool stores = request->rank == 0 && !request->one_lap;
+    return (rmd_plan){.one_lap = request->one_lap,
+                      .workers = workers,
+                      .window = window,
+                      .input_slots = dock,
+                      .output_slots = dock,
+                      .device_bytes = workers * window_bytes + 2 * block_bytes * dock,
+                      .host_bytes = (stores ? size->store_bytes : 0) + (staged ? 2 * block_bytes : 0),
+                      .useful_ranks =
+                          useful_ranks(request, ring_workers,
+                                       spare_for(request, size, request->launch_atoms, ring_workers))};
 }
 
 /* The widest window that fits, up to what is of use. Returns whether its launches fill the device. */
@@ -112,7 +114,8 @@ bool rmd_plan_make(const rmd_plan_request *request, rmd_plan *plan)
 {
     box_size size = measure(request);
     rmd_plan whole = resident(request, &size);
-    if (request->ranks == 1 && whole.device_bytes <= request->device_bytes) {
+    bool may_reside = request->ranks == 1 && !request->one_lap;
+    if (may_reside && whole.device_bytes <= request->device_bytes) {
         *plan = whole;
         return true;
     }
@@ -122,7 +125,7 @@ bool rmd_plan_make(const rmd_plan_request *request, rmd_plan *plan)
         if (good || workers <= fewest)
             break;
     }
-    if (request->ranks == 1 && whole.device_bytes < plan->device_bytes)
+    if (may_reside && whole.device_bytes < plan->device_bytes)
         *plan = whole;
     return plan->device_bytes <= request->device_bytes;
 }

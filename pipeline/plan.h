@@ -16,11 +16,13 @@ typedef struct {
     uint32_t wanted_workers; /* as many as would hide the copies */
     uint64_t launch_atoms;   /* a launch of this many atoms fills the device */
     bool on_gpu;
+    bool one_lap;          /* a lone rank runs one lap and keeps no block of it, so it needs no store */
     uint64_t device_bytes; /* the most that the slots may take */
 } rmd_plan_request;
 
 typedef struct {
     bool resident;         /* one rank with a slot for every slice, and no store */
+    bool one_lap;          /* as in the request; never with `resident` */
     uint32_t workers;      /* stages in a row */
     uint32_t window;       /* working slots of each stage */
     uint32_t input_slots;  /* blocks on their way in */

@@ -1,5 +1,5 @@
-/* The worker thread of a rank that holds the whole box. Slice s stays in slot s, every slice is ready at once,
- * and each phase is one launch. */
+/* The worker thread of a rank that holds the whole box. Slice s stays in slot s, every slice is ready at
+ * once, and each phase is one launch. */
 #include "base/clock.h"
 #include "pipeline/stage.h"
 

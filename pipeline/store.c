@@ -59,7 +59,8 @@ static rmd_status turn(rmd_pipeline *pipeline, bool fresh, rmd_lap *lap)
             RMD_TRY(receive(pipeline, &slice));
         rmd_label *label = rmd_label_of(&pipeline->store, slice);
         if (arrived == 0)
-            RMD_TRY(client->plan(client->context, label->header.step, label->itinerary.close == RMD_CLOSED_LAP, lap));
+            RMD_TRY(client->plan(client->context, label->header.step,
+                                 label->itinerary.close == RMD_CLOSED_LAP, lap));
         if (lap->end)
             continue;
         if (lap->save)

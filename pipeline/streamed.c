@@ -27,7 +27,8 @@ static rmd_status offer(flow *self, uint32_t stage, const rmd_parcel *block, con
     if (!*accepted)
         return RMD_OK;
     if (header->slice != slice || header->step != to->pass.step)
-        return RMD_FAIL(RMD_MACHINE, "slice %u of step %" PRId64 " arrived in place of slice %u of step %" PRId64,
+        return RMD_FAIL(RMD_MACHINE,
+                        "slice %u of step %" PRId64 " arrived in place of slice %u of step %" PRId64,
                         header->slice, header->step, slice, to->pass.step);
     self->moved = true;
     return rmd_stages_load(&self->row, rmd_schedule_admit(to->schedule), block);
@@ -107,11 +108,20 @@ static rmd_status move_blocks(flow *self, uint32_t last)
     return let_in(self);
 }
 
-/* The end follows the last lap's return to rank 0, so every stage is idle when it comes. */
+static bool is_over(const flow *self)
+{
+    const rmd_pipeline *pipeline = self->row.pipeline;
+    bool over = self->input != RMD_NO_SLOT && rmd_label_of(&pipeline->input, self->input)->end;
+    for (uint32_t stage = 0; over && stage < pipeline->config.plan.workers; stage++)
+        over = rmd_schedule_idle(self->row.stages[stage].schedule);
+    return over;
+}
+
 static rmd_status pass_end_on(flow *self)
 {
     rmd_pipeline *pipeline = self->row.pipeline;
-    RMD_TRY(rmd_pool_claim(pipeline->output.pool, true, &self->output));
+    if (self->output == RMD_NO_SLOT)
+        RMD_TRY(rmd_pool_claim(pipeline->output.pool, true, &self->output));
     *rmd_label_of(&pipeline->output, self->output) = (rmd_label){.end = true};
     RMD_TRY(rmd_pool_publish(pipeline->output.pool, self->output));
     return rmd_stopwatch_read(pipeline->place.stopwatch, pipeline->activity_seconds);
@@ -122,7 +132,7 @@ static rmd_status run_flow(flow *self)
     rmd_pipeline *pipeline = self->row.pipeline;
     uint32_t last = pipeline->config.plan.workers - 1;
     RMD_TRY(rmd_pool_take(pipeline->input.pool, true, &self->input));
-    while (self->input == RMD_NO_SLOT || !rmd_label_of(&pipeline->input, self->input)->end) {
+    while (!is_over(self)) {
         bool worked = false;
         RMD_TRY(move_blocks(self, last));
         RMD_TRY(rmd_stages_work(&self->row, &worked));
@@ -135,7 +145,7 @@ static rmd_status run_flow(flow *self)
             RMD_TRY(rmd_pool_claim(pipeline->output.pool, true, &self->output));
         else if (self->input == RMD_NO_SLOT)
             RMD_TRY(rmd_pool_take(pipeline->input.pool, true, &self->input));
-        else if (!rmd_label_of(&pipeline->input, self->input)->end)
+        else if (!is_over(self))
             return RMD_FAIL(RMD_INVALID, "the schedule is stuck");
     }
     return pass_end_on(self);

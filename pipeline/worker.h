@@ -2,7 +2,8 @@
  * reaches, and nothing of what they compute.
  *
  * A stage runs one pass at a time in its own window of slots; a rank has as many stages in a row as
- * `run.workers` says. The worker thread makes every call. Work counts as done once it is queued on the stream. */
+ * `run.workers` says. The worker thread makes every call. Work counts as done once it is queued on the
+ * stream. */
 #ifndef RMD_WORKER_H
 #define RMD_WORKER_H
 
@@ -51,8 +52,8 @@ typedef struct {
     /* Follows every start, even one that failed. */
     void (*stop)(void *self);
     rmd_status (*begin_pass)(void *self, uint32_t stage, const rmd_pass *pass, uint32_t *phases);
-    /* Gives device memory into which the pipeline then copies the block. It must not overlap the slot's result
-     * from its last pass, and that result must stay whole until the slot's next phase 0. */
+    /* Gives device memory into which the pipeline then copies the block. It must not overlap the slot's
+     * result from its last pass, and that result must stay whole until the slot's next phase 0. */
     rmd_status (*admit)(void *self, uint32_t slot, const rmd_block_header *header, void **payload);
     /* No item depends on another. */
     rmd_status (*run)(void *self, const rmd_item *items, size_t count);

@@ -1,4 +1,5 @@
 if HAVE_CMOCKA
+include tests/unit/checkpoint.inc
 include tests/unit/core.inc
 include tests/unit/formats.inc
 include tests/unit/transport.inc

@@ -69,10 +69,11 @@ static inline double precise_sum(__m256d v)
 static inline uint16_t *add_hits(uint16_t *next, uint32_t first, __m256 r2, float limit, uint32_t wanted)
 {
     /* For four bits, the numbers of those that are set, as packed entries. */
-    static const uint64_t set_bits[16] = {0,       0, 1,       0x10000,     2,       0x20000,
-                                          0x20001, 0x200010000, 3,       0x30000,     0x30001, 0x300010000,
-                                          0x30002, 0x300020000, 0x300020001, 0x3000200010000};
-    uint32_t hits = wanted & (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(r2, _mm256_set1_ps(limit), _CMP_LT_OQ));
+    static const uint64_t set_bits[16] = {
+        0, 0,       1,       0x10000,     2,       0x20000,     0x20001,     0x200010000,
+        3, 0x30000, 0x30001, 0x300010000, 0x30002, 0x300020000, 0x300020001, 0x3000200010000};
+    uint32_t hits =
+        wanted & (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(r2, _mm256_set1_ps(limit), _CMP_LT_OQ));
 #pragma GCC unroll 2
     for (uint32_t lane = 0; lane < 8; lane += 4) {
         uint32_t four = hits >> lane & 15;

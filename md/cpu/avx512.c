@@ -65,10 +65,12 @@ static inline __m512d precise_where_within(__m512d r2, double limit, __m512d val
 static inline uint16_t *add_hits(uint16_t *next, uint32_t first, __m512 r2, float limit, uint32_t wanted)
 {
     __mmask16 hits = _mm512_mask_cmp_ps_mask((__mmask16)wanted, r2, _mm512_set1_ps(limit), _CMP_LT_OQ);
-    __m512i places = _mm512_add_epi32(_mm512_set1_epi32((int)first),
-                                      _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+    __m512i places =
+        _mm512_add_epi32(_mm512_set1_epi32((int)first),
+                         _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
     /* Merging into `places` rather than into zeros avoids a false dependency on AMD's cores. */
-    _mm256_storeu_si256((__m256i *)next, _mm512_cvtepi32_epi16(_mm512_mask_compress_epi32(places, hits, places)));
+    _mm256_storeu_si256((__m256i *)next,
+                        _mm512_cvtepi32_epi16(_mm512_mask_compress_epi32(places, hits, places)));
     return next + __builtin_popcount(hits);
 }
 

@@ -201,8 +201,9 @@ static rmd_status choose_isa(const rmd_isa **out)
         if (widths[i].present && (!asked || !asked[0] || strcmp(asked, widths[i].isa->name) == 0))
             return RMD_OK;
     }
-    return RMD_FAIL(RMD_INPUT, "RINGMD_SIMD is \"%s\"; it must be portable, or avx2 or avx512 if this processor has that",
-                    asked);
+    return RMD_FAIL(
+        RMD_INPUT, "RINGMD_SIMD is \"%s\"; it must be portable, or avx2 or avx512 if this processor has that",
+        asked);
 }
 
 rmd_status rmd_cpu_vector_width(const char **name)
@@ -215,8 +216,9 @@ rmd_status rmd_cpu_vector_width(const char **name)
 
 rmd_tiling rmd_cpu_tiling(void)
 {
-    return (rmd_tiling){
-        .atoms = TILE_ATOMS, .halos = {RMD_MAX_HALO, RMD_MAX_HALO, RMD_MAX_HALO}, .list_grain = RMD_CPU_LIST_GRAIN};
+    return (rmd_tiling){.atoms = TILE_ATOMS,
+                        .halos = {RMD_MAX_HALO, RMD_MAX_HALO, RMD_MAX_HALO},
+                        .list_grain = RMD_CPU_LIST_GRAIN};
 }
 
 rmd_status rmd_cpu_kernels_create(unsigned threads, rmd_precision precision, rmd_kernels **out)
@@ -237,7 +239,8 @@ rmd_status rmd_cpu_kernels_create(unsigned threads, rmd_precision precision, rmd
     self->isa = isa;
     self->precision = precision;
     self->scratch_bytes = threads * sizeof *self->scratch;
-    self->scratch = mmap(NULL, self->scratch_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    self->scratch =
+        mmap(NULL, self->scratch_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     rmd_status status = self->scratch == MAP_FAILED ? RMD_NO_MEMORY() : rmd_team_create(threads, &self->team);
     if (status == RMD_OK)
         *out = &self->table;

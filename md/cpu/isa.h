@@ -4,14 +4,17 @@
 
 #include "md/cpu/observe.h"
 
-enum { RMD_CPU_LIST_GRAIN = 16 }; /* the widest vector; list building reads and writes this far past its ends */
+enum {
+    RMD_CPU_LIST_GRAIN = 16
+}; /* the widest vector; list building reads and writes this far past its ends */
 
 /* One thread's own memory. Pages that small tiles never touch cost nothing. */
 typedef struct {
     union {
         _Alignas(64) float mixed[RMD_MAX_HALO + 1][4]; /* for steps: one load brings an atom */
         double precise[RMD_MAX_HALO + 1][4];
-        float columns[3][RMD_MAX_HALO + 1 + RMD_CPU_LIST_GRAIN]; /* for lists: one load brings a vector of them */
+        float columns[3][RMD_MAX_HALO + 1 +
+                         RMD_CPU_LIST_GRAIN]; /* for lists: one load brings a vector of them */
     } staged;
     uint16_t places[RMD_MAX_HALO_ROWS][RMD_MAX_TILE_BINS + 2 * RMD_FINE + 1];
     uint16_t found[RMD_MAX_HALO + 2 * RMD_CPU_LIST_GRAIN];

@@ -26,7 +26,8 @@ static void find_bin_places(const rmd_tile_work *work, int32_t halo_bins)
 }
 
 /* Fills scratch->found, padded, and returns its length. */
-static inline uint32_t find_neighbours(const rmd_tile_work *work, const rmd_search *search, int row, uint32_t place)
+static inline uint32_t find_neighbours(const rmd_tile_work *work, const rmd_search *search, int row,
+                                       uint32_t place)
 {
     enum { LANES = sizeof(mixed_vector) / sizeof(float) };
     rmd_scratch *scratch = work->scratch;
@@ -73,7 +74,8 @@ static uint32_t list_tile(const rmd_tile_work *work)
     uint32_t n = 0;
     for (int row = 0; row < tile->rows; row++) {
         const rmd_run *run = &work->runs[rmd_halo_row(tile, 1, row)];
-        for (uint32_t index = run->bin_start[tile->first_bin]; index < run->bin_start[tile->end_bin]; index++) {
+        for (uint32_t index = run->bin_start[tile->first_bin]; index < run->bin_start[tile->end_bin];
+             index++) {
             uint32_t place = run->place + (uint32_t)((int32_t)index - run->first);
             uint32_t length = find_neighbours(work, &search, row, place);
             rmd_list_head *head = rmd_cpu_list(work, n++);

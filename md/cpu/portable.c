@@ -21,7 +21,8 @@ static inline precise_vector precise_fma(precise_vector a, precise_vector b, pre
     return a * b + c;
 }
 
-/* The x, y and z of a vector's worth of staged points, in any order of lanes that is the same for all three. */
+/* The x, y and z of a vector's worth of staged points, in any order of lanes that is the same for all three.
+ */
 static inline void mixed_load_points(const float *points, const uint16_t *entries, mixed_vector out[3])
 {
     const mixed_vector *all = (const mixed_vector *)points;
@@ -38,7 +39,8 @@ static inline void precise_load_points(const double *points, const uint16_t *ent
 {
 #pragma GCC unroll 3
     for (size_t axis = 0; axis < 3; axis++)
-        out[axis] = (precise_vector){points[(size_t)4 * entries[0] + axis], points[(size_t)4 * entries[1] + axis]};
+        out[axis] =
+            (precise_vector){points[(size_t)4 * entries[0] + axis], points[(size_t)4 * entries[1] + axis]};
 }
 
 /* `value` where r2 is under the limit, and 0 elsewhere. */
@@ -64,7 +66,8 @@ static inline double precise_sum(precise_vector v)
 
 /* Appends first + i for each lane i that is under the limit and has its bit in `wanted`. Returns the new end,
  * and may have written a vector's worth beyond it. */
-static inline uint16_t *add_hits(uint16_t *next, uint32_t first, mixed_vector r2, float limit, uint32_t wanted)
+static inline uint16_t *add_hits(uint16_t *next, uint32_t first, mixed_vector r2, float limit,
+                                 uint32_t wanted)
 {
 #pragma GCC unroll 4
     for (uint32_t lane = 0; lane < 4; lane++) {

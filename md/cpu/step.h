@@ -19,8 +19,8 @@ static void OWN(stage)(const rmd_tile_work *work)
     }
 }
 
-static inline __attribute__((always_inline)) void OWN(sum_list)(const rmd_tile_work *work, const rmd_list_head *head,
-                                                                bool observe, rmd_pair_sums *sums)
+static inline __attribute__((always_inline)) void
+OWN(sum_list)(const rmd_tile_work *work, const rmd_list_head *head, bool observe, rmd_pair_sums *sums)
 {
     typedef OWN(vector) vector;
     const REAL *points = work->scratch->staged.STAGED[0];

@@ -1,8 +1,8 @@
 /* The last lines of a vector width's source file: they make its rmd_isa out of its vector operations.
  *
  * That file defines ISA and ISA_NAME; the vector types mixed_vector and precise_vector; for each of those two
- * prefixes the functions _fma, _load_points, _where_within and _sum; and add_hits. md/cpu/portable.c says what
- * each does. */
+ * prefixes the functions _fma, _load_points, _where_within and _sum; and add_hits. md/cpu/portable.c says
+ * what each does. */
 #include "md/cpu/isa.h"
 
 #include <string.h>

@@ -42,7 +42,8 @@ static rmd_launch_shape shape_of(const cuda_kernels *self, kernel_name kernel, c
     const rmd_slot *slot = &batch->known[job->slots[1]];
     const rmd_tally *tally = &slot->tally;
     unsigned threads = self->precision == RMD_PRECISION_DOUBLE ? RMD_DOUBLE_THREADS : RMD_TILE_THREADS;
-    bool steps_here = tally->unlisted_tiles < tally->tiles && rmd_job_observes(job, batch->frame) == (kernel == OBSERVE);
+    bool steps_here =
+        tally->unlisted_tiles < tally->tiles && rmd_job_observes(job, batch->frame) == (kernel == OBSERVE);
     switch (kernel) {
     case COUNT_BINS:
     case FILL_BINS:
@@ -57,7 +58,8 @@ static rmd_launch_shape shape_of(const cuda_kernels *self, kernel_name kernel, c
                                   RMD_CUT_THREADS, 0};
     case BUILD_LISTS:
         return (rmd_launch_shape){slot->tile_room, 1, RMD_TILE_THREADS,
-                                  (slot->shape.halo + 1 + RMD_SEARCH_STRIDE) * point_bytes(RMD_PRECISION_MIXED)};
+                                  (slot->shape.halo + 1 + RMD_SEARCH_STRIDE) *
+                                      point_bytes(RMD_PRECISION_MIXED)};
     case STEP:
     case OBSERVE:
         return (rmd_launch_shape){steps_here ? tally->tiles : 0, 1, threads,
@@ -89,7 +91,8 @@ static rmd_status launch_kernel(const cuda_kernels *self, kernel_name kernel, co
     return RMD_OK;
 }
 
-static rmd_status launch_in_turn(rmd_kernels *table, const rmd_batch *batch, kernel_name first, kernel_name last)
+static rmd_status launch_in_turn(rmd_kernels *table, const rmd_batch *batch, kernel_name first,
+                                 kernel_name last)
 {
     for (kernel_name kernel = first; kernel <= last; kernel++)
         RMD_TRY(launch_kernel((cuda_kernels *)table, kernel, batch));

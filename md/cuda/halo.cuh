@@ -53,7 +53,8 @@ RMD_INLINE void stage_halo(const rmd_launch &launch, const rmd_tile &tile, const
         for (int32_t index = run.first + lane(); index < run.end; index += RMD_WARP) {
             uint32_t atom;
             int image = rmd_run_image(&run, index, &atom);
-            double origin_z = image == 0 ? middle[2] : middle[2] - (image > 0 ? cells.length[2] : -cells.length[2]);
+            double origin_z =
+                image == 0 ? middle[2] : middle[2] - (image > 0 ? cells.length[2] : -cells.length[2]);
             points[run.place + index - run.first] = {Real((__ldg(x + atom) - origin_x) * unit),
                                                      Real((__ldg(y + atom) - origin_y) * unit),
                                                      Real((__ldg(z + atom) - origin_z) * unit)};
@@ -61,10 +62,11 @@ RMD_INLINE void stage_halo(const rmd_launch &launch, const rmd_tile &tile, const
     }
 }
 
-// The first word of the list of a tile's n-th atom, which is its head. The lists of a group are interleaved word
-// by word, so that a warp's loads coalesce: the next word is RMD_GROUP further on.
+// The first word of the list of a tile's n-th atom, which is its head. The lists of a group are interleaved
+// word by word, so that a warp's loads coalesce: the next word is RMD_GROUP further on.
 RMD_INLINE uint2 *list_of(const rmd_slot &slot, const rmd_tile &tile, uint32_t n)
 {
     size_t words = 1 + slot.list_room / RMD_ENTRIES_PER_WORD;
-    return static_cast<uint2 *>(slot.lists) + (tile.first_group + n / RMD_GROUP) * words * RMD_GROUP + n % RMD_GROUP;
+    return static_cast<uint2 *>(slot.lists) + (tile.first_group + n / RMD_GROUP) * words * RMD_GROUP +
+           n % RMD_GROUP;
 }

@@ -28,8 +28,10 @@ enum {
     RMD_CUT_THREADS = 128,
     RMD_SUM_THREADS = RMD_SUMS * RMD_WARP,
     RMD_ENTRIES_PER_WORD = 4,
-    RMD_SEARCH_STRIDE = 8, /* list building tests this many atoms at a time, and may read that far past the halo */
-    RMD_FIXED_SHARED_BYTES = 3072, /* what a stepping block needs besides its halo, the driver's share included */
+    RMD_SEARCH_STRIDE =
+        8, /* list building tests this many atoms at a time, and may read that far past the halo */
+    RMD_FIXED_SHARED_BYTES =
+        3072, /* what a stepping block needs besides its halo, the driver's share included */
     RMD_LIST_SHARED_BYTES = 10240, /* likewise for a block that builds lists */
 };
 

@@ -55,8 +55,8 @@ struct list_writer {
     }
 };
 
-// Bit i is set if the atom at first + i is within reach. Testing and adding apart keeps the lanes in step: all
-// test alike, and they differ only in how many bits they then add.
+// Bit i is set if the atom at first + i is within reach. Testing and adding apart keeps the lanes in step:
+// all test alike, and they differ only in how many bits they then add.
 RMD_INLINE uint32_t find_hits(const float at[3], float reach_squared, uint32_t first, uint32_t count)
 {
     const point<float> *points = staged_points<float>() + first;
@@ -78,8 +78,8 @@ RMD_INLINE uint32_t find_hits(const float at[3], float reach_squared, uint32_t f
 // The place in the staged halo at which each bin of each halo row starts.
 using bin_places = uint16_t[RMD_MAX_HALO_ROWS][RMD_MAX_TILE_BINS + 2 * RMD_FINE + 2];
 
-RMD_INLINE void list_neighbours(const rmd_tile &tile, const rmd_search &search, const bin_places &places, int row,
-                                uint32_t own_place, list_writer &list)
+RMD_INLINE void list_neighbours(const rmd_tile &tile, const rmd_search &search, const bin_places &places,
+                                int row, uint32_t own_place, list_writer &list)
 {
     const point<float> own = staged_points<float>()[own_place];
     const float at[3] = {own.x, own.y, own.z};

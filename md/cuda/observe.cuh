@@ -3,8 +3,8 @@
 
 #include "md/cuda/common.cuh"
 
-// All lanes; those without an atom pass NO_CELL. Most warps span a cell or two, and for these the lanes add up
-// first, which spares the atomics. In a mesh that is finer than that, they do not collide much.
+// All lanes; those without an atom pass NO_CELL. Most warps span a cell or two, and for these the lanes add
+// up first, which spares the atomics. In a mesh that is finer than that, they do not collide much.
 constexpr uint32_t NO_CELL = UINT32_MAX;
 
 template <int VALUES> RMD_INLINE void add_to_mesh(uint64_t *mesh, uint32_t cell, const double *values)
@@ -63,11 +63,12 @@ template <int THREADS> struct observer {
         uint64_t *report = stepper.slot->report;
         if (job.profile_at)
             add_to_mesh<RMD_PROFILE_VALUES>(
-                report + job.profile_at, present ? rmd_mesh_cell(&physics.cells, &physics.profile, &atom) : NO_CELL,
-                values);
+                report + job.profile_at,
+                present ? rmd_mesh_cell(&physics.cells, &physics.profile, &atom) : NO_CELL, values);
         if (job.grid_at)
             add_to_mesh<RMD_GRID_VALUES>(
-                report + job.grid_at, present ? rmd_mesh_cell(&physics.cells, &physics.grid, &atom) : NO_CELL, values);
+                report + job.grid_at, present ? rmd_mesh_cell(&physics.cells, &physics.grid, &atom) : NO_CELL,
+                values);
     }
 
     // `shared` is memory that no thread still needs once all are here.

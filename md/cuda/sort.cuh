@@ -1,5 +1,5 @@
-// Phase 0: a counting sort by bin. Atomics hand out the places within a bin in any order; the last kernel ranks
-// each bin's atoms by their numbers (see md/migrate.h), so that order leaves no trace.
+// Phase 0: a counting sort by bin. Atomics hand out the places within a bin in any order; the last kernel
+// ranks each bin's atoms by their numbers (see md/migrate.h), so that order leaves no trace.
 #pragma once
 
 #include "md/cuda/common.cuh"

@@ -1,5 +1,6 @@
-// A step: force, kick and drift in one kernel, a block for each tile. md/step.h has the equations. Here `Real` is
-// the type of the pair arithmetic; the variant that observes computes the forces with the very same operations.
+// A step: force, kick and drift in one kernel, a block for each tile. md/step.h has the equations. Here
+// `Real` is the type of the pair arithmetic; the variant that observes computes the forces with the very same
+// operations.
 #pragma once
 
 #include "md/cuda/halo.cuh"
@@ -61,8 +62,8 @@ template <class Real, bool OBSERVE> struct pair_summer {
     }
 };
 
-// Lists are read once a step and are far larger than any cache: they are loaded two words ahead of their use, and
-// marked as streaming, so that they do not push out the positions that neighbouring tiles share.
+// Lists are read once a step and are far larger than any cache: they are loaded two words ahead of their use,
+// and marked as streaming, so that they do not push out the positions that neighbouring tiles share.
 template <class Real, bool OBSERVE>
 RMD_INLINE rmd_pair_sums sum_list(const rmd_physics &physics, const uint2 *list, uint32_t *index)
 {
@@ -87,7 +88,8 @@ RMD_INLINE rmd_pair_sums sum_list(const rmd_physics &physics, const uint2 *list,
 }
 
 // LISTED picks the tiles that this kernel takes: those with lists, or those without.
-template <class Real, bool OBSERVE, bool LISTED, int THREADS> RMD_INLINE void step_tile(const rmd_launch &launch)
+template <class Real, bool OBSERVE, bool LISTED, int THREADS>
+RMD_INLINE void step_tile(const rmd_launch &launch)
 {
     __shared__ rmd_run runs[RMD_MAX_HALO_ROWS];
     __shared__ rmd_stepper stepper;

@@ -1,0 +1,62 @@
+/* Checkpoints: a directory with the blocks of one step and a manifest. docs/checkpoints.md has the format.
+ * One thread at a time uses a given reader or writer. */
+#ifndef RMD_CHECKPOINT_H
+#define RMD_CHECKPOINT_H
+
+#include "base/status.h"
+#include "blocks/block.h"
+#include "md/model.h"
+#include "md/motif.h"
+
+typedef struct {
+    int64_t step;
+    double time;
+    rmd_model model; /* but for `grid` and `profile`, which are 1 when read */
+    uint32_t slices;
+    uint64_t *counts;   /* of each slice's atoms; a writer keeps its own */
+    struct json_t *run; /* an object: whatever else a resume needs */
+} rmd_manifest;
+
+typedef struct rmd_checkpoint_writer rmd_checkpoint_writer;
+typedef struct rmd_checkpoint rmd_checkpoint;
+
+/* Starts the draft of the directory `path` (see base/file.h), in place of any old draft.
+ * On RMD_OK the caller owns *out. */
+rmd_status rmd_checkpoint_begin(const char *path, uint32_t slices, rmd_checkpoint_writer **out);
+/* Each slice's sealed block once, in any order. */
+rmd_status rmd_checkpoint_add(rmd_checkpoint_writer *writer, const rmd_block_header *header,
+                              const void *payload);
+/* Adds the manifest, waits until all is on the disk and gives the draft its name, which must be free. */
+rmd_status rmd_checkpoint_commit(rmd_checkpoint_writer *writer, const rmd_manifest *manifest);
+/* Removes the draft, unless it was committed. Accepts NULL. */
+void rmd_checkpoint_writer_destroy(rmd_checkpoint_writer *writer);
+
+/* Removes a checkpoint or the draft of one, and nothing else: a directory with other files in it stays.
+ * It first takes the draft's name, so a crash leaves no half checkpoint under the real one. */
+rmd_status rmd_checkpoint_remove(const char *path);
+
+/* Why a checkpoint cannot be used. Damage is RMD_INPUT with this filled in and nothing logged, since a resume
+ * goes on past it. Any other failure, such as a newer format or a refused read, is logged and leaves it
+ * empty. */
+typedef struct {
+    char text[512]; /* names the file within the checkpoint and the cause */
+} rmd_damage;
+
+/* Reads and checks the manifest. On RMD_OK the caller owns *out. */
+rmd_status rmd_checkpoint_open(const char *path, rmd_checkpoint **out, rmd_damage *damage);
+/* Lasts until the checkpoint is closed. */
+const rmd_manifest *rmd_checkpoint_manifest(const rmd_checkpoint *checkpoint);
+/* Reads and checks one block. `payload` has room for the manifest's count of that slice. */
+rmd_status rmd_checkpoint_read(rmd_checkpoint *checkpoint, uint32_t slice, rmd_block_header *header,
+                               void *payload, rmd_damage *damage);
+/* Reads and checks every byte, with memory for one block. */
+rmd_status rmd_checkpoint_verify(rmd_checkpoint *checkpoint, rmd_damage *damage);
+/* All the atoms and the box, and the time by which the velocities trail. The caller frees motif->atoms. */
+rmd_status rmd_checkpoint_motif(rmd_checkpoint *checkpoint, rmd_motif *motif, double *lag,
+                                rmd_damage *damage);
+void rmd_checkpoint_close(rmd_checkpoint *checkpoint); /* accepts NULL */
+
+/* Passes `status` on, and logs the damage if there is any: for callers that cannot go on. */
+rmd_status rmd_checkpoint_refuse(const char *path, rmd_status status, const rmd_damage *damage);
+
+#endif
