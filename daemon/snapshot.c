@@ -1,0 +1,102 @@
+#include "daemon/snapshot.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "formats/data_write.h"
+#include "formats/dump.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SCRATCH_SUFFIX ".rest"
+
+enum { HEADER_BYTES = 4096 };
+
+struct rmd_snapshot {
+    rmd_snapshot_format format;
+    char *path;
+    char *scratch; /* its draft holds what belongs later in the file than what is being written */
+    uint64_t expected, added;
+    bool finished;
+};
+
+static rmd_status begin_format(rmd_snapshot *snapshot, const rmd_snapshot_info *info)
+{
+    if (info->format == RMD_SNAPSHOT_DUMP)
+        return rmd_dump_begin(snapshot->path, info->model, info->step);
+    if (info->format == RMD_SNAPSHOT_DATA)
+        return rmd_data_write_begin(snapshot->path, snapshot->scratch, info->model, info->step);
+    return RMD_FAIL(RMD_INVALID, "%s: unknown snapshot format", snapshot->path);
+}
+
+rmd_status rmd_snapshot_begin(const char *path, const rmd_snapshot_info *info, rmd_snapshot **out)
+{
+    *out = NULL;
+    char scratch[PATH_MAX];
+    RMD_TRY(rmd_path(scratch, "%s" SCRATCH_SUFFIX, path));
+    rmd_snapshot *snapshot = malloc(sizeof *snapshot);
+    if (!snapshot)
+        return RMD_NO_MEMORY();
+    *snapshot = (rmd_snapshot){.format = info->format,
+                               .path = strdup(path),
+                               .scratch = strdup(scratch),
+                               .expected = info->model->atoms};
+    rmd_status status = snapshot->path && snapshot->scratch ? begin_format(snapshot, info) : RMD_NO_MEMORY();
+    if (status == RMD_OK)
+        *out = snapshot;
+    else
+        rmd_snapshot_destroy(snapshot);
+    return status;
+}
+
+rmd_status rmd_snapshot_add(rmd_snapshot *snapshot, rmd_team *team, const void *frame, size_t count)
+{
+    snapshot->added += count;
+    if (snapshot->format == RMD_SNAPSHOT_DUMP)
+        return rmd_dump_add(snapshot->path, team, frame, count);
+    return rmd_data_write_add(snapshot->path, snapshot->scratch, team, frame, count);
+}
+
+/* This only tidies up, and the usual failure is that there is no such draft. */
+static void remove_draft(const char *path)
+{
+    char draft[PATH_MAX];
+    if (path && snprintf(draft, sizeof draft, "%s" RMD_DRAFT_SUFFIX, path) < PATH_MAX)
+        unlink(draft);
+}
+
+rmd_status rmd_snapshot_finish(rmd_snapshot *snapshot)
+{
+    if (snapshot->added != snapshot->expected)
+        return RMD_FAIL(RMD_INVALID, "%s was given %" PRIu64 " atoms instead of %" PRIu64, snapshot->path,
+                        snapshot->added, snapshot->expected);
+    if (snapshot->format == RMD_SNAPSHOT_DATA)
+        RMD_TRY(rmd_data_write_finish(snapshot->path, snapshot->scratch));
+    remove_draft(snapshot->scratch); /* before the sync, so that its pages need never reach the disk */
+    RMD_TRY(rmd_draft_sync(snapshot->path));
+    snapshot->finished = true;
+    return RMD_OK;
+}
+
+void rmd_snapshot_destroy(rmd_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    if (!snapshot->finished) {
+        remove_draft(snapshot->scratch);
+        remove_draft(snapshot->path);
+    }
+    free(snapshot->scratch);
+    free(snapshot->path);
+    free(snapshot);
+}
+
+uint64_t rmd_snapshot_bytes(const rmd_snapshot_info *info)
+{
+    uint64_t atoms = info->model->atoms;
+    return HEADER_BYTES +
+           atoms * (info->format == RMD_SNAPSHOT_DUMP ? RMD_DUMP_ATOM_BYTES : RMD_DATA_ATOM_BYTES);
+}

@@ -1,0 +1,25 @@
+/* A frame as text, one row for each atom. A team formats the rows, through buffers of a fixed size. */
+#ifndef RMD_ROWS_H
+#define RMD_ROWS_H
+
+#include "base/file.h"
+#include "base/team.h"
+#include "blocks/block.h"
+
+/* Holds nine doubles of 24 characters, an id and a tag. */
+enum { RMD_ROW_BYTES = 288 };
+
+typedef struct {
+    int64_t id;
+    rmd_tag tag;
+    double position[3], velocity[3], force[3];
+} rmd_row;
+
+/* Any thread. Returns what snprintf does. */
+typedef int rmd_row_printer(char text[RMD_ROW_BYTES], const rmd_row *row);
+
+/* Adds the rows of a frame (see md/observables.h) to the closed draft of `path`, which a failure removes. */
+rmd_status rmd_rows_append(const char *path, rmd_team *team, const void *frame, size_t count,
+                           rmd_row_printer *print);
+
+#endif
