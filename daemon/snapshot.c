@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "formats/data_write.h"
 #include "formats/dump.h"
+#include "md/observables.h"
+#include "vtk/particles.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,6 +21,7 @@ struct rmd_snapshot {
     rmd_snapshot_format format;
     char *path;
     char *scratch; /* its draft holds what belongs later in the file than what is being written */
+    rmd_vtk_particles *particles;
     uint64_t expected, added;
     bool finished;
 };
@@ -29,7 +32,13 @@ static rmd_status begin_format(rmd_snapshot *snapshot, const rmd_snapshot_info *
         return rmd_dump_begin(snapshot->path, info->model, info->step);
     if (info->format == RMD_SNAPSHOT_DATA)
         return rmd_data_write_begin(snapshot->path, snapshot->scratch, info->model, info->step);
-    return RMD_FAIL(RMD_INVALID, "%s: unknown snapshot format", snapshot->path);
+    rmd_vtk_particles_info particles = {.path = snapshot->path,
+                                        .scratch = snapshot->scratch,
+                                        .most = info->model->atoms,
+                                        .fraction = info->fraction,
+                                        .time = info->time,
+                                        .compress = info->compress};
+    return rmd_vtk_particles_begin(&particles, &snapshot->particles);
 }
 
 rmd_status rmd_snapshot_begin(const char *path, const rmd_snapshot_info *info, rmd_snapshot **out)
@@ -52,12 +61,27 @@ rmd_status rmd_snapshot_begin(const char *path, const rmd_snapshot_info *info, r
     return status;
 }
 
+static rmd_status add_particles(rmd_vtk_particles *particles, rmd_team *team, const void *frame, size_t count)
+{
+    _Static_assert(offsetof(rmd_tag, type) == 0, "the tags are read as types with gaps between them");
+    rmd_vtk_atoms atoms = {.count = count,
+                           .position = rmd_field_array(frame, count, RMD_FIELD_POSITION),
+                           .velocity = rmd_field_array(frame, count, RMD_FIELD_VELOCITY),
+                           .energy = rmd_field_array(frame, count, RMD_FRAME_ENERGY),
+                           .id = rmd_field_array(frame, count, RMD_FIELD_ID),
+                           .type = rmd_field_array(frame, count, RMD_FIELD_TAG),
+                           .type_stride = sizeof(rmd_tag) / sizeof(uint16_t)};
+    return rmd_vtk_particles_add(particles, team, &atoms);
+}
+
 rmd_status rmd_snapshot_add(rmd_snapshot *snapshot, rmd_team *team, const void *frame, size_t count)
 {
     snapshot->added += count;
     if (snapshot->format == RMD_SNAPSHOT_DUMP)
         return rmd_dump_add(snapshot->path, team, frame, count);
-    return rmd_data_write_add(snapshot->path, snapshot->scratch, team, frame, count);
+    if (snapshot->format == RMD_SNAPSHOT_DATA)
+        return rmd_data_write_add(snapshot->path, snapshot->scratch, team, frame, count);
+    return add_particles(snapshot->particles, team, frame, count);
 }
 
 /* This only tidies up, and the usual failure is that there is no such draft. */
@@ -75,6 +99,8 @@ rmd_status rmd_snapshot_finish(rmd_snapshot *snapshot)
                         snapshot->added, snapshot->expected);
     if (snapshot->format == RMD_SNAPSHOT_DATA)
         RMD_TRY(rmd_data_write_finish(snapshot->path, snapshot->scratch));
+    if (snapshot->format == RMD_SNAPSHOT_VTU)
+        RMD_TRY(rmd_vtk_particles_finish(snapshot->particles));
     remove_draft(snapshot->scratch); /* before the sync, so that its pages need never reach the disk */
     RMD_TRY(rmd_draft_sync(snapshot->path));
     snapshot->finished = true;
@@ -89,6 +115,7 @@ void rmd_snapshot_destroy(rmd_snapshot *snapshot)
         remove_draft(snapshot->scratch);
         remove_draft(snapshot->path);
     }
+    rmd_vtk_particles_destroy(snapshot->particles);
     free(snapshot->scratch);
     free(snapshot->path);
     free(snapshot);
@@ -97,6 +124,10 @@ void rmd_snapshot_destroy(rmd_snapshot *snapshot)
 uint64_t rmd_snapshot_bytes(const rmd_snapshot_info *info)
 {
     uint64_t atoms = info->model->atoms;
-    return HEADER_BYTES +
-           atoms * (info->format == RMD_SNAPSHOT_DUMP ? RMD_DUMP_ATOM_BYTES : RMD_DATA_ATOM_BYTES);
+    if (info->format == RMD_SNAPSHOT_DUMP)
+        return HEADER_BYTES + atoms * RMD_DUMP_ATOM_BYTES;
+    if (info->format == RMD_SNAPSHOT_DATA)
+        return HEADER_BYTES + atoms * RMD_DATA_ATOM_BYTES;
+    uint64_t points = (uint64_t)((double)atoms * info->fraction);
+    return HEADER_BYTES + points * (info->compress ? RMD_VTK_COMPRESSED_POINT_BYTES : RMD_VTK_POINT_BYTES);
 }
