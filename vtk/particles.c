@@ -54,13 +54,11 @@ rmd_status rmd_vtk_particles_begin(const rmd_vtk_particles_info *info, rmd_vtk_p
     if (!writer)
         return RMD_NO_MEMORY();
     *writer = (rmd_vtk_particles){.info = *info, .scratch_end = WAITING_BYTES};
-    for (rmd_vtk_column column = 0; column < RMD_VTK_COLUMNS; column++) {
+    for (rmd_vtk_column column = 0; column < RMD_VTK_COLUMNS; column++)
         writer->arrays[column] = rmd_vtk_points_array(column, info->most, info->compress);
-        writer->positions_start += RMD_VTK_ELEMENT_BYTES + strlen(writer->arrays[column].name);
-    }
-    writer->positions_start +=
-        RMD_VTK_XML_BYTES + rmd_vtk_array_header_bytes(&writer->arrays[RMD_VTK_POSITION],
-                                                       RMD_CEIL_DIV(info->most, RMD_VTK_CHUNK_POINTS));
+    uint64_t most_chunks = RMD_CEIL_DIV(info->most, RMD_VTK_CHUNK_POINTS);
+    writer->positions_start = RMD_VTK_XML_BYTES + RMD_VTK_COLUMNS * RMD_VTK_ELEMENT_BYTES +
+                              rmd_vtk_array_header_bytes(&writer->arrays[RMD_VTK_POSITION], most_chunks);
     writer->draft_end = writer->positions_start;
     *out = writer;
     return RMD_OK;

@@ -1,0 +1,145 @@
+#include "base/inline.h"
+#include "tests/unit/written.h"
+#include "vtk/grid.h"
+#include "vtk/series.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OPENING                 \
+    "<?xml version=\"1.0\"?>\n" \
+    "<VTKFile type=\"Collection\" version=\"1.0\" byte_order=\"LittleEndian\">\n  <Collection>\n"
+#define FIRST "    <DataSet timestep=\"0\" file=\"a/0.vtu\"/>\n"
+#define SECOND "    <DataSet timestep=\"0.005\" file=\"a/1.vtu\"/>\n"
+#define CLOSING "  </Collection>\n</VTKFile>\n"
+
+static void assert_content(const char *path, const char *expected)
+{
+    size_t bytes;
+    char *content = written_file(path, &bytes);
+    assert_string_equal(content, expected);
+    assert_int_equal(bytes, strlen(expected));
+    free(content);
+}
+
+static uint64_t start_series(const char *path)
+{
+    uint64_t length = 0;
+    assert_int_equal(rmd_vtk_series_add(path, &length, 0, "a/0.vtu"), RMD_OK);
+    assert_content(path, OPENING FIRST CLOSING);
+    assert_int_equal(length, strlen(OPENING FIRST));
+    return length;
+}
+
+static void a_series_grows_and_is_cut_back(void **state)
+{
+    uint64_t earlier = start_series("a.pvd"), length = earlier, none = 0;
+    assert_int_equal(rmd_vtk_series_add("a.pvd", &length, 0.005, "a/1.vtu"), RMD_OK);
+    assert_content("a.pvd", OPENING FIRST SECOND CLOSING);
+    assert_int_equal(length, strlen(OPENING FIRST SECOND));
+
+    assert_int_equal(rmd_vtk_series_cut("a.pvd", &earlier), RMD_OK);
+    assert_content("a.pvd", OPENING FIRST CLOSING);
+    assert_int_equal(rmd_vtk_series_add("a.pvd", &earlier, 0.005, "a/1.vtu"), RMD_OK);
+    assert_content("a.pvd", OPENING FIRST SECOND CLOSING);
+
+    assert_int_equal(rmd_vtk_series_cut("a.pvd", &none), RMD_OK);
+    assert_int_equal(count_files("a.pvd*"), 0);
+    assert_int_equal(rmd_vtk_series_cut("a.pvd", &none), RMD_OK);
+}
+
+static void assert_starts_anew(uint64_t length, const char *warning)
+{
+    capture_begin();
+    rmd_status status = rmd_vtk_series_cut("lost.pvd", &length);
+    assert_one_message(capture_end(), warning);
+    assert_int_equal(status, RMD_OK);
+    assert_int_equal(length, 0);
+    assert_int_equal(count_files("lost.pvd*"), 0);
+}
+
+static void a_lost_series_starts_anew(void **state)
+{
+    uint64_t length = start_series("lost.pvd");
+    assert_int_equal(truncate("lost.pvd", (off_t)length - 1), 0);
+    assert_starts_anew(length, "lost.pvd is cut short");
+    assert_starts_anew(length, "lost.pvd is missing");
+}
+
+static void a_series_stays_whole_when_a_write_fails(void **state)
+{
+    uint64_t length = start_series("full.pvd");
+    capture_begin();
+    rlim_t before = set_limit(RLIMIT_FSIZE, length + strlen(CLOSING) + 5);
+    rmd_status status = rmd_vtk_series_add("full.pvd", &length, 0.005, "a/1.vtu");
+    set_limit(RLIMIT_FSIZE, before);
+    assert_one_message(capture_end(), "full.pvd: File too large");
+    assert_int_equal(status, RMD_MACHINE);
+    assert_int_equal(length, strlen(OPENING FIRST));
+    assert_content("full.pvd", OPENING FIRST CLOSING);
+}
+
+enum { CELLS = 4 * 128 * 128 }; /* a whole number of chunks, and more than one batch of them */
+static double density[CELLS], velocity[3 * CELLS];
+
+static rmd_status write_grid(const char *path, int32_t count_z, bool compress)
+{
+    for (size_t i = 0; i < RMD_COUNT_OF(velocity); i++) {
+        density[i / 3] = (double)(i % 7);
+        velocity[i] = sin((double)i);
+    }
+    rmd_vtk_field fields[] = {{"density", 1, density}, {"velocity", 3, velocity}};
+    rmd_vtk_grid grid = {{-1, 0, 0}, {1, 5, 5}, {4, 128, count_z}, 0.25, compress, fields, 2};
+    rmd_team *team;
+    assert_int_equal(rmd_team_create(2, &team), RMD_OK);
+    rmd_status status = rmd_vtk_write_grid(path, &grid, team);
+    rmd_team_destroy(team);
+    return status;
+}
+
+static void assert_array(const char *name, const double *expected, size_t count)
+{
+    size_t bytes;
+    void *values = written_array("a.vtr.part", name, &bytes);
+    assert_int_equal(bytes, count * sizeof(double));
+    assert_memory_equal(values, expected, bytes);
+    free(values);
+}
+
+static void a_grid_reads_back(void **state)
+{
+    static const int32_t counts[] = {1, 127, 128};
+    static const double edges[] = {-1, -0.5, 0, 0.5, 1};
+    for (size_t i = 0; i < 2 * RMD_COUNT_OF(counts); i++) {
+        size_t cells = (size_t)counts[i / 2] * 4 * 128;
+        assert_int_equal(write_grid("a.vtr", counts[i / 2], i % 2), RMD_OK);
+        assert_array("density", density, cells);
+        assert_array("velocity", velocity, 3 * cells);
+        assert_array("x", edges, RMD_COUNT_OF(edges));
+    }
+}
+
+static void a_failed_grid_leaves_no_draft(void **state)
+{
+    capture_begin();
+    rlim_t before = set_limit(RLIMIT_FSIZE, 100000);
+    rmd_status status = write_grid("full.vtr", 128, true);
+    set_limit(RLIMIT_FSIZE, before);
+    assert_one_message(capture_end(), "full.vtr.part: File too large");
+    assert_int_equal(status, RMD_MACHINE);
+    assert_int_equal(count_files("full.vtr*"), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_series_grows_and_is_cut_back),
+        cmocka_unit_test(a_lost_series_starts_anew),
+        cmocka_unit_test(a_series_stays_whole_when_a_write_fails),
+        cmocka_unit_test(a_grid_reads_back),
+        cmocka_unit_test(a_failed_grid_leaves_no_draft),
+    };
+    return cmocka_run_group_tests(tests, sandbox_enter, sandbox_leave);
+}
