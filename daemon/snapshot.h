@@ -12,7 +12,6 @@ typedef enum { RMD_SNAPSHOT_DUMP, RMD_SNAPSHOT_VTU, RMD_SNAPSHOT_DATA } rmd_snap
 typedef struct {
     rmd_snapshot_format format;
     const rmd_model *model; /* borrowed for the snapshot's life */
-    uint32_t slices;        /* the most frames that will be added */
     int64_t step;
     double time;
     double fraction; /* VTU: the share of the atoms to write, picked by id alone */

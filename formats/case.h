@@ -118,5 +118,8 @@ const char *rmd_case_origin(const rmd_case *c, const char *key);
 
 /* The case as a file that loads to the same values from anywhere. The caller frees *text. */
 rmd_status rmd_case_format(const rmd_case *c, char **text);
+/* Calls `visit` with each key, such as "pair.1.1.sigma", and its value as text: "" if it has none. */
+typedef rmd_status rmd_case_visitor(void *context, const char *key, const char *text);
+rmd_status rmd_case_visit(const rmd_case *c, rmd_case_visitor *visit, void *context);
 
 #endif

@@ -1,7 +1,7 @@
 MD_LIBS = libmd.a
 noinst_LIBRARIES += libmd.a
 libmd_a_SOURCES = md/agenda.c md/agenda.h md/cells.c md/cells.h md/kernels.h md/migrate.h md/model.h \
-	md/motif.h md/observables.h md/physics.c md/physics.h md/report.c md/report.h md/room.c md/room.h \
+	md/motif.c md/motif.h md/observables.h md/physics.c md/physics.h md/report.c md/report.h md/room.c md/room.h \
 	md/slots.c md/slots.h md/start.c md/start.h md/state.h md/step.h md/tiles.h md/worker.c md/worker.h \
 	md/cpu/cpu.c md/cpu/cpu.h md/cpu/isa.h md/cpu/list.h md/cpu/observe.c md/cpu/observe.h md/cpu/portable.c \
 	md/cpu/sort.c md/cpu/sort.h md/cpu/step.h md/cpu/templates.h \

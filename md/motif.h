@@ -2,6 +2,8 @@
 #ifndef RMD_MOTIF_H
 #define RMD_MOTIF_H
 
+#include "base/status.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -21,5 +23,12 @@ typedef struct {
     size_t count;
     bool has_velocities;
 } rmd_motif;
+
+/* The sites of a cubic cell: 1 for sc, 2 for bcc, 4 for fcc. The caller frees motif->atoms. */
+rmd_status rmd_lattice_motif(int sites, double spacing, rmd_motif *motif);
+int64_t rmd_motif_largest_id(const rmd_motif *motif);
+double rmd_motif_mean_density(const rmd_motif *motif);
+/* The density round the average atom, which in a droplet is far above the mean. The atoms lie in the box. */
+rmd_status rmd_motif_local_density(const rmd_motif *motif, double reach, double *density);
 
 #endif

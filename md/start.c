@@ -35,30 +35,6 @@ typedef struct {
     moments *parts; /* one for each task */
 } errand;
 
-rmd_status rmd_lattice_motif(int sites, double spacing, rmd_motif *motif)
-{
-    static const double fcc[4][3] = {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}};
-    static const double bcc[2][3] = {{0, 0, 0}, {0.5, 0.5, 0.5}};
-    *motif = (rmd_motif){.high = {spacing, spacing, spacing}, .count = (size_t)sites};
-    motif->atoms = calloc(motif->count, sizeof *motif->atoms);
-    if (!motif->atoms)
-        return RMD_NO_MEMORY();
-    for (int site = 0; site < sites; site++) {
-        motif->atoms[site] = (rmd_atom){.id = site + 1, .type = 1};
-        for (int axis = 0; axis < 3; axis++)
-            motif->atoms[site].position[axis] = (0.25 + (sites == 4 ? fcc : bcc)[site][axis]) * spacing;
-    }
-    return RMD_OK;
-}
-
-int64_t rmd_motif_largest_id(const rmd_motif *motif)
-{
-    int64_t largest = 0;
-    for (size_t i = 0; i < motif->count; i++)
-        largest = RMD_MAX(largest, motif->atoms[i].id);
-    return largest;
-}
-
 static void add_moments(moments *sum, const double velocity[3], double squares)
 {
     for (int axis = 0; axis < 3; axis++)

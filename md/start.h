@@ -21,9 +21,6 @@ typedef struct {
 
 typedef struct rmd_start rmd_start;
 
-/* The sites of a cubic cell: 1 for sc, 2 for bcc, 4 for fcc. The caller frees motif->atoms. */
-rmd_status rmd_lattice_motif(int sites, double spacing, rmd_motif *motif);
-int64_t rmd_motif_largest_id(const rmd_motif *motif);
 /* kT / m of the motif's own velocities, about their mean. */
 double rmd_motif_variance(const rmd_motif *motif);
 

@@ -24,7 +24,8 @@ static void fail(rmd_pipeline *pipeline, rmd_status status)
         return;
     const char *reason = rmd_log_first_error();
     rmd_transport_abort(pipeline->config.transport, status, reason ? reason : "no cause was given");
-    pipeline->config.client.interrupt(pipeline->config.client.context);
+    if (pipeline->config.client.interrupt)
+        pipeline->config.client.interrupt(pipeline->config.client.context);
     rmd_pool_close(pipeline->input.pool);
     rmd_pool_close(pipeline->output.pool);
     rmd_pool_close(pipeline->store.pool);

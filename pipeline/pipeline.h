@@ -43,8 +43,8 @@ typedef struct {
     rmd_status (*record)(void *context, const rmd_record *record);
     /* Rank 0, on the notes thread: what `save` or `record` posted to the transport. Post no empty note. */
     rmd_status (*note)(void *context, const void *note, size_t bytes);
-    /* Any thread, once, when the run fails; it may run beside the others. `plan` and `save` may sleep until
-     * notes have come, and must then wake and return RMD_CLOSED. */
+    /* May be NULL. Any thread, once, when the run fails; it may run beside the others. `plan` and `save` may
+     * sleep until notes have come, and must then wake and return RMD_CLOSED. */
     void (*interrupt)(void *context);
 } rmd_client;
 

@@ -48,12 +48,8 @@ static rmd_status add_slice(rmd_snapshot *snapshot, size_t first, size_t count)
 static rmd_snapshot_info info_for(rmd_snapshot_format format, size_t atoms)
 {
     model.atoms = atoms;
-    return (rmd_snapshot_info){.format = format,
-                               .model = &model,
-                               .slices = UINT32_MAX,
-                               .step = 5000000000,
-                               .fraction = 1,
-                               .compress = true};
+    return (rmd_snapshot_info){
+        .format = format, .model = &model, .step = 5000000000, .fraction = 1, .compress = true};
 }
 
 /* Every slice is followed by an empty one. */

@@ -1,0 +1,129 @@
+#include "daemon/atoms.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "formats/checkpoint.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static rmd_status make_lattice(const rmd_case *c, rmd_motif *motif)
+{
+    static const int sites[] = {[RMD_LATTICE_FCC] = 4, [RMD_LATTICE_BCC] = 2, [RMD_LATTICE_SC] = 1};
+    int count = sites[c->system.lattice];
+    double spacing = isnan(c->system.spacing) ? cbrt(count / c->system.density) : c->system.spacing;
+    return rmd_lattice_motif(count, spacing, motif);
+}
+
+static rmd_status read_checkpoint(const char *path, rmd_atoms *atoms)
+{
+    rmd_checkpoint *checkpoint = NULL;
+    rmd_damage damage = {""};
+    rmd_status status = rmd_checkpoint_open(path, &checkpoint, &damage);
+    if (status == RMD_OK)
+        status = rmd_checkpoint_motif(checkpoint, &atoms->data.motif, &atoms->lag, &damage);
+    rmd_checkpoint_close(checkpoint);
+    return rmd_checkpoint_refuse(path, status, &damage);
+}
+
+static rmd_status read_file(const char *path, rmd_atoms *atoms)
+{
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+        return read_checkpoint(path, atoms);
+    rmd_data data;
+    RMD_TRY(rmd_data_read(path, &data));
+    atoms->data = data;
+    return RMD_OK;
+}
+
+static double density_scale(const rmd_case *c, const rmd_motif *motif)
+{
+    return c->system.file && !isnan(c->system.density)
+               ? cbrt(rmd_motif_mean_density(motif) / c->system.density)
+               : 1;
+}
+
+/* Stretches an axis by `scale` from its low face, and brings its atoms into the box. */
+static rmd_status fit_axis(const rmd_case *c, rmd_motif *motif, int axis, double scale)
+{
+    bool periodic = c->system.boundary[axis][0] == RMD_FACE_PERIODIC;
+    double low = motif->low[axis];
+    double old_high = motif->high[axis];
+    double high = motif->high[axis] = scale == 1 ? old_high : low + scale * (old_high - low);
+    for (rmd_atom *atom = motif->atoms; atom < motif->atoms + motif->count; atom++) {
+        double *at = &atom->position[axis];
+        if (!periodic && (*at < low || *at > old_high))
+            return RMD_FAIL(RMD_INPUT,
+                            "%s: atom %" PRId64 " is at %c = %s, behind a wall of the box from %s to %s (%s)",
+                            c->system.file, atom->id, "xyz"[axis], rmd_exact(*at).text, rmd_exact(low).text,
+                            rmd_exact(old_high).text, rmd_case_origin(c, "system.boundary"));
+        if (scale != 1)
+            *at = low + scale * (*at - low);
+        double images = periodic ? atom->image[axis] + rmd_wrap_between(low, high, at) : 0;
+        atom->image[axis] = (int16_t)(isfinite(images) ? (int32_t)fmod(images, UINT16_MAX + 1) : 0);
+    }
+    return RMD_OK;
+}
+
+static rmd_status size_axis(const rmd_case *c, rmd_atoms *atoms, int axis)
+{
+    /* An edge typed with ten digits counts as the edge that it stands for. */
+    const double TYPED = 1e-9;
+    const rmd_motif *motif = &atoms->data.motif;
+    int64_t copies = c->system.replicate[axis] * (c->system.file ? 1 : c->system.cells[axis]);
+    double length = (double)copies * (motif->high[axis] - motif->low[axis]);
+    double edge = c->system.box[axis];
+    atoms->recipe.copies[axis] = copies;
+    atoms->box.faces[axis][0] = c->system.boundary[axis][0];
+    atoms->box.faces[axis][1] = c->system.boundary[axis][1];
+    if (edge == 0) {
+        atoms->box.low[axis] = motif->low[axis];
+        atoms->box.high[axis] = copies == 1 ? motif->high[axis] : motif->low[axis] + length;
+        return RMD_OK;
+    }
+    if (edge < length * (1 - TYPED))
+        return RMD_FAIL(RMD_INPUT, "%s: system.box is %s in %c, and the atoms' own box is already %s long",
+                        rmd_case_origin(c, "system.box"), rmd_exact(edge).text, "xyz"[axis],
+                        rmd_exact(length).text);
+    atoms->box.high[axis] = fmax(edge, length);
+    atoms->recipe.shift[axis] = 0.5 * (atoms->box.high[axis] - length) - motif->low[axis];
+    atoms->recipe.forgets[axis] = edge > length * (1 + TYPED);
+    return RMD_OK;
+}
+
+static rmd_status count_copies(const rmd_case *c, rmd_atoms *atoms)
+{
+    const int64_t *copies = atoms->recipe.copies;
+    double all_copies = (double)copies[0] * (double)copies[1] * (double)copies[2];
+    double last_id = all_copies * (double)rmd_motif_largest_id(&atoms->data.motif);
+    if (last_id > (double)RMD_MAX_ID)
+        return RMD_FAIL(RMD_INPUT, "%s: the copies would have ids up to %.3g, and the limit is %.3g",
+                        rmd_case_origin(c, "system.replicate"), last_id, (double)RMD_MAX_ID);
+    atoms->count = (uint64_t)all_copies * atoms->data.motif.count;
+    return RMD_OK;
+}
+
+rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms)
+{
+    rmd_motif *motif = &atoms->data.motif;
+    *atoms =
+        (rmd_atoms){.data = {.mass = NAN, .epsilon = NAN, .sigma = NAN, .cutoff = NAN},
+                    .recipe = {.motif = motif, .temperature = c->system.temperature, .seed = c->system.seed}};
+    RMD_TRY(c->system.file ? read_file(c->system.file, atoms) : make_lattice(c, motif));
+    if (!isnan(c->system.temperature))
+        atoms->lag = 0;
+    double scale = density_scale(c, motif);
+    for (int axis = 0; axis < 3; axis++) {
+        RMD_TRY(fit_axis(c, motif, axis, scale));
+        RMD_TRY(size_axis(c, atoms, axis));
+    }
+    return count_copies(c, atoms);
+}
+
+void rmd_atoms_free(rmd_atoms *atoms)
+{
+    free(atoms->data.motif.atoms);
+    atoms->data.motif.atoms = NULL;
+}

@@ -1,0 +1,13 @@
+/* The commands, each in a file of its own. */
+#ifndef RMD_COMMANDS_H
+#define RMD_COMMANDS_H
+
+#include "daemon/options.h"
+
+rmd_status rmd_command_run(const rmd_options *options);
+rmd_status rmd_command_plan(const rmd_options *options);
+rmd_status rmd_command_verify(const rmd_options *options);
+rmd_status rmd_command_convert(const rmd_options *options);
+rmd_status rmd_command_devices(const rmd_options *options);
+
+#endif

@@ -1,0 +1,248 @@
+#include "daemon/directory.h"
+
+#include "base/log.h"
+#include "formats/checkpoint.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#define LOCK_FILE ".lock"
+#define DAMAGED_SUFFIX ".damaged"
+
+static const struct {
+    const char *name, *extension;
+} FOLDERS[RMD_FOLDERS] = {
+    [RMD_CHECKPOINTS] = {"checkpoints", ""},
+    [RMD_DUMPS] = {"dump", ".dump"},
+    [RMD_PARTICLES] = {"particles", ".vtu"},
+    [RMD_GRIDS] = {"grid", ".vtr"},
+};
+
+static const char *const FILES[] = {RMD_SUMMARY_FILE,     RMD_THERMO_FILE, RMD_PROFILE_FILE,
+                                    RMD_PARTICLES_SERIES, RMD_GRID_SERIES, RMD_CASE_FILE};
+
+rmd_entry_name rmd_entry_at(rmd_folder folder, int64_t step)
+{
+    rmd_entry_name name;
+    snprintf(name.text, sizeof name.text, "%s/%012" PRId64 "%s", FOLDERS[folder].name, step,
+             FOLDERS[folder].extension);
+    return name;
+}
+
+rmd_status rmd_entry_prepare(const char *directory, rmd_folder folder, int64_t step, char path[PATH_MAX])
+{
+    RMD_TRY(rmd_path(path, "%s/%s", directory, FOLDERS[folder].name));
+    RMD_TRY(rmd_make_directories(path));
+    return rmd_path(path, "%s/%s", directory, rmd_entry_at(folder, step).text);
+}
+
+rmd_status rmd_directory_lock(const char *directory, bool create, int *lock)
+{
+    char path[PATH_MAX];
+    if (*lock >= 0 || (!create && access(directory, F_OK) != 0 && errno == ENOENT))
+        return RMD_OK;
+    RMD_TRY(rmd_make_directories(directory));
+    RMD_TRY(rmd_path(path, "%s/" LOCK_FILE, directory));
+    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (*lock < 0)
+        return RMD_FAIL(errno == ENOTDIR ? RMD_INPUT : RMD_MACHINE, "cannot write in the directory %s: %s",
+                        directory, strerror(errno));
+    if (flock(*lock, LOCK_EX | LOCK_NB) == 0)
+        return RMD_OK;
+    if (errno == EWOULDBLOCK)
+        return RMD_FAIL(RMD_INPUT, "another run is using %s; stop it, or choose another output.directory",
+                        directory);
+    return RMD_FAIL(RMD_MACHINE, "cannot lock %s: %s", path, strerror(errno));
+}
+
+rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark)
+{
+    if (getentropy(mark, sizeof *mark) != 0 || pwrite(lock, mark, sizeof *mark, 0) != sizeof *mark ||
+        fsync(lock) != 0)
+        return RMD_FAIL(RMD_MACHINE, "cannot write %s/" LOCK_FILE ": %s", directory, strerror(errno));
+    return RMD_OK;
+}
+
+bool rmd_directory_has_mark(const char *directory, uint64_t mark)
+{
+    char path[PATH_MAX];
+    uint64_t found = 0;
+    int lock = rmd_path(path, "%s/" LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (lock < 0)
+        return false;
+    bool same = read(lock, &found, sizeof found) == sizeof found && found == mark;
+    close(lock);
+    return same;
+}
+
+typedef struct {
+    rmd_folder folder;
+    int64_t step;
+    enum { WHOLE, DRAFT, DAMAGED } state;
+    const char *path;
+} entry;
+
+typedef rmd_status entry_visitor(const entry *found, void *context);
+
+/* Whether ringmd could have written this name. */
+static bool recognise(const char *name, entry *found)
+{
+    found->step = strtoll(name, NULL, 10);
+    rmd_entry_name proper = rmd_entry_at(found->folder, found->step);
+    const char *expected = strchr(proper.text, '/') + 1;
+    if (found->step < 0 || strncmp(name, expected, strlen(expected)) != 0)
+        return false;
+    const char *rest = name + strlen(expected);
+    size_t length = strlen(rest);
+    bool is_draft = length >= strlen(RMD_DRAFT_SUFFIX) &&
+                    strcmp(rest + length - strlen(RMD_DRAFT_SUFFIX), RMD_DRAFT_SUFFIX) == 0;
+    found->state = length == 0 ? WHOLE : is_draft ? DRAFT : DAMAGED;
+    return found->state != DAMAGED || (found->folder == RMD_CHECKPOINTS && strcmp(rest, DAMAGED_SUFFIX) == 0);
+}
+
+/* The visitor may remove entries. */
+static rmd_status visit_entries(const char *directory, rmd_folder folder, entry_visitor *visit, void *context)
+{
+    char path[PATH_MAX];
+    struct dirent **names = NULL;
+    RMD_TRY(rmd_path(path, "%s/%s", directory, FOLDERS[folder].name));
+    int count = scandir(path, &names, NULL, NULL);
+    if (count < 0)
+        return errno == ENOENT ? RMD_OK : RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", path, strerror(errno));
+    rmd_status status = RMD_OK;
+    for (int i = 0; i < count; i++) {
+        entry found = {.folder = folder, .path = path};
+        if (status == RMD_OK && recognise(names[i]->d_name, &found)) {
+            status = rmd_path(path, "%s/%s/%s", directory, FOLDERS[folder].name, names[i]->d_name);
+            status = status == RMD_OK ? visit(&found, context) : status;
+        }
+        free(names[i]);
+    }
+    free((void *)names);
+    return status;
+}
+
+static rmd_status visit_all_entries(const char *directory, entry_visitor *visit, void *context)
+{
+    for (rmd_folder folder = 0; folder < RMD_FOLDERS; folder++)
+        RMD_TRY(visit_entries(directory, folder, visit, context));
+    return RMD_OK;
+}
+
+static rmd_status notice(const entry *found, void *has)
+{
+    *(bool *)has |= found->state != DRAFT;
+    return RMD_OK;
+}
+
+rmd_status rmd_directory_has_results(const char *directory, bool *has)
+{
+    char path[PATH_MAX];
+    *has = false;
+    for (size_t i = 0; i < RMD_COUNT_OF(FILES); i++) {
+        RMD_TRY(rmd_path(path, "%s/%s", directory, FILES[i]));
+        *has |= access(path, F_OK) == 0;
+    }
+    return visit_all_entries(directory, notice, has);
+}
+
+static rmd_status remove_file(const char *path)
+{
+    if (unlink(path) != 0 && errno != ENOENT)
+        return RMD_FAIL(RMD_MACHINE, "cannot remove %s: %s", path, strerror(errno));
+    return RMD_OK;
+}
+
+static rmd_status remove_named(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    RMD_TRY(rmd_path(path, "%s/%s", directory, name));
+    return remove_file(path);
+}
+
+static rmd_status remove_entry(const entry *found, void *context)
+{
+    return found->folder == RMD_CHECKPOINTS ? rmd_checkpoint_remove(found->path) : remove_file(found->path);
+}
+
+/* In an order that leaves no checkpoint without the rows that it counts on. */
+rmd_status rmd_directory_clear(const char *directory)
+{
+    char path[PATH_MAX];
+    RMD_TRY(remove_named(directory, RMD_SUMMARY_FILE));
+    for (rmd_folder folder = 0; folder < RMD_FOLDERS; folder++) {
+        RMD_TRY(visit_entries(directory, folder, remove_entry, NULL));
+        RMD_TRY(rmd_path(path, "%s/%s", directory, FOLDERS[folder].name));
+        rmdir(path); /* it stays if the user has files in it */
+    }
+    for (size_t i = 0; i < RMD_COUNT_OF(FILES); i++)
+        RMD_TRY(remove_named(directory, FILES[i]));
+    return RMD_OK;
+}
+
+static rmd_status remove_if_late(const entry *found, void *step)
+{
+    bool late = found->folder != RMD_CHECKPOINTS && found->step >= *(int64_t *)step;
+    return found->state == DRAFT || late ? remove_entry(found, NULL) : RMD_OK;
+}
+
+rmd_status rmd_directory_rewind(const char *directory, int64_t step)
+{
+    RMD_TRY(remove_named(directory, RMD_SUMMARY_FILE));
+    return visit_all_entries(directory, remove_if_late, &step);
+}
+
+typedef struct {
+    int64_t *steps;
+    size_t count;
+} step_list;
+
+static rmd_status collect(const entry *found, void *context)
+{
+    step_list *list = context;
+    if (found->state != WHOLE)
+        return RMD_OK;
+    int64_t *longer = reallocarray(list->steps, list->count + 1, sizeof *longer);
+    if (!longer)
+        return RMD_NO_MEMORY();
+    longer[list->count++] = found->step;
+    list->steps = longer;
+    return RMD_OK;
+}
+
+static int by_step(const void *left, const void *right)
+{
+    return (*(const int64_t *)left > *(const int64_t *)right) -
+           (*(const int64_t *)left < *(const int64_t *)right);
+}
+
+rmd_status rmd_directory_checkpoints(const char *directory, int64_t **steps, size_t *count)
+{
+    step_list list = {0};
+    rmd_status status = visit_entries(directory, RMD_CHECKPOINTS, collect, &list);
+    if (list.count > 0)
+        qsort(list.steps, list.count, sizeof *list.steps, by_step);
+    *steps = list.steps;
+    *count = list.count;
+    return status;
+}
+
+rmd_status rmd_directory_set_aside(const char *directory, int64_t step)
+{
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    RMD_TRY(rmd_path(from, "%s/%s", directory, rmd_entry_at(RMD_CHECKPOINTS, step).text));
+    RMD_TRY(rmd_path(to, "%s" DAMAGED_SUFFIX, from));
+    if (access(to, F_OK) == 0)
+        RMD_TRY(rmd_checkpoint_remove(to));
+    return rename(from, to) == 0 ? RMD_OK
+                                 : RMD_FAIL(RMD_MACHINE, "cannot rename %s: %s", from, strerror(errno));
+}

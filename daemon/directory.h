@@ -1,0 +1,45 @@
+/* The output directory: its lock, the names in it, and what may be removed from it. */
+#ifndef RMD_DIRECTORY_H
+#define RMD_DIRECTORY_H
+
+#include "base/file.h"
+
+#include <stdbool.h>
+
+#define RMD_CASE_FILE "case.ini"
+#define RMD_THERMO_FILE "thermo.csv"
+#define RMD_PROFILE_FILE "profile.csv"
+#define RMD_SUMMARY_FILE "summary.json"
+#define RMD_PARTICLES_SERIES "particles.pvd"
+#define RMD_GRID_SERIES "grid.pvd"
+
+/* The folders that hold one entry for each step. */
+typedef enum { RMD_CHECKPOINTS, RMD_DUMPS, RMD_PARTICLES, RMD_GRIDS, RMD_FOLDERS } rmd_folder;
+
+typedef struct {
+    char text[64];
+} rmd_entry_name;
+
+/* Such as "dump/000000000100.dump". */
+rmd_entry_name rmd_entry_at(rmd_folder folder, int64_t step);
+/* The path at which to write an entry. Makes its folder. */
+rmd_status rmd_entry_prepare(const char *directory, rmd_folder folder, int64_t step, char path[PATH_MAX]);
+
+/* Takes the lock for as long as *lock is open, unless it is held already, that is, not -1. A directory that
+ * does not exist is made if `create`, and else left unlocked. */
+rmd_status rmd_directory_lock(const char *directory, bool create, int *lock);
+/* Leaves a random mark in the lock, by which other ranks can tell that they see the same directory. */
+rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark);
+bool rmd_directory_has_mark(const char *directory, uint64_t mark);
+
+/* The functions below are for the holder of the lock. They touch nothing that ringmd did not write. */
+rmd_status rmd_directory_has_results(const char *directory, bool *has);
+rmd_status rmd_directory_clear(const char *directory);
+/* Removes the summary, all drafts, and the snapshots from `step` on. */
+rmd_status rmd_directory_rewind(const char *directory, int64_t step);
+/* The steps of the checkpoints, oldest first. The caller frees *steps. */
+rmd_status rmd_directory_checkpoints(const char *directory, int64_t **steps, size_t *count);
+/* Renames a checkpoint to STEP.damaged, where no run will look at it again. */
+rmd_status rmd_directory_set_aside(const char *directory, int64_t step);
+
+#endif

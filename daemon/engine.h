@@ -1,0 +1,12 @@
+/* Runs the pipeline with molecular dynamics as its worker. */
+#ifndef RMD_ENGINE_H
+#define RMD_ENGINE_H
+
+#include "daemon/ring.h"
+#include "pipeline/pipeline.h"
+
+/* Returns when the run has ended on this rank. */
+rmd_status rmd_engine_run(const rmd_ring *ring, const rmd_outline *outline, const rmd_sizing *sizing,
+                          const rmd_plan *plan, const rmd_client *client, rmd_pipeline_times *times);
+
+#endif

@@ -1,0 +1,45 @@
+#include "daemon/fields.h"
+
+#include "base/log.h"
+#include "md/physics.h"
+#include "md/report.h"
+#include "vtk/grid.h"
+
+#include <stdlib.h>
+
+rmd_status rmd_fields_write(const char *path, const rmd_model *model, const uint64_t *words, double time,
+                            bool compress, rmd_team *team)
+{
+    rmd_physics physics = rmd_physics_make(model);
+    size_t cells = rmd_mesh_cells(&physics.grid);
+    double *density = calloc(cells, RMD_GRID_CELL_BYTES);
+    if (!density)
+        return RMD_NO_MEMORY();
+    double *temperature = density + cells;
+    double *atoms = temperature + cells;
+    double *velocity = atoms + cells;
+    double cell_volume = rmd_box_volume(&model->box) / (double)cells;
+    for (size_t cell = 0; cell < cells; cell++) {
+        rmd_bin bin = rmd_report_bin(&physics, &physics.grid, words, RMD_GRID_VALUES, cell);
+        atoms[cell] = bin.atoms;
+        density[cell] = bin.atoms / cell_volume;
+        for (size_t axis = 0; axis < 3 && bin.atoms > 0; axis++)
+            velocity[3 * cell + axis] = bin.velocity[axis] / bin.atoms;
+        if (bin.freedom > 0)
+            temperature[cell] = (bin.thermal[0] + bin.thermal[1] + bin.thermal[2]) / (3 * bin.freedom);
+    }
+    const rmd_vtk_field fields[] = {{"density", 1, density},
+                                    {"velocity", 3, velocity},
+                                    {"temperature", 1, temperature},
+                                    {"atoms", 1, atoms}};
+    rmd_vtk_grid grid = {
+        .time = time, .compress = compress, .fields = fields, .field_count = RMD_COUNT_OF(fields)};
+    for (int axis = 0; axis < 3; axis++) {
+        grid.low[axis] = model->box.low[axis];
+        grid.high[axis] = model->box.high[axis];
+        grid.count[axis] = model->grid[axis];
+    }
+    rmd_status status = rmd_vtk_write_grid(path, &grid, team);
+    free(density);
+    return status;
+}

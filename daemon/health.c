@@ -1,0 +1,46 @@
+#include "daemon/health.h"
+
+#include "base/log.h"
+#include "md/physics.h"
+
+#include <inttypes.h>
+
+/* The default skin is exactly what the start's temperature needs, and a little heating does no harm. */
+static const double SKIN_TOLERANCE = 1.15;
+/* With the default skin this is 8.5 standard deviations, which no thermal atom reaches. */
+static const double SKINS_FOR_FASTEST = 1.5;
+
+rmd_status rmd_health_check(const rmd_model *model, const rmd_health *health, int64_t step, uint64_t atoms)
+{
+    static const char *const causes[] = {
+        [RMD_FAULT_STRAYED] = "has crossed more than a whole slice in one pass. Lower neighbor.every, or "
+                              "run.timestep if it is too long",
+        [RMD_FAULT_NOT_FINITE] =
+            "feels a force that is not finite. Atoms overlap, or run.timestep is too long",
+        [RMD_FAULT_TOO_FAST] =
+            "would cross a whole cell in one step. Atoms overlap, or run.timestep is too long",
+    };
+    if (health->fault)
+        return RMD_FAIL(RMD_BLOWUP, "the simulation blew up at step %" PRId64 ": atom %" PRId64 " %s",
+                        health->fault_step, health->fault_atom, causes[health->fault]);
+    if (atoms != model->atoms)
+        return RMD_FAIL(RMD_MACHINE, "the pass from step %" PRId64 " counted %" PRIu64 " atoms, not %" PRIu64,
+                        step, atoms, model->atoms);
+    return RMD_OK;
+}
+
+bool rmd_health_warn(const rmd_model *model, const rmd_health *health, int64_t step)
+{
+    double for_heat = rmd_skin_for(health->sure_variance, model->every, model->timestep);
+    double for_fastest = health->fastest * (model->every - 1) * model->timestep;
+    bool outrun = for_fastest > SKINS_FOR_FASTEST * model->skin;
+    if (for_heat <= SKIN_TOLERANCE * model->skin && !outrun)
+        return false;
+    double skin =
+        fmax(rmd_skin_for(health->variance, model->every, model->timestep), outrun ? for_fastest : 0);
+    rmd_warn("at step %" PRId64
+             " atoms move too fast for a skin of %.3g with lists every %u steps, so pairs may "
+             "be missed; use neighbor.skin = %.3g or neighbor.every = %u",
+             step, model->skin, model->every, skin, 1 + (unsigned)((model->every - 1) * model->skin / skin));
+    return true;
+}

@@ -1,0 +1,226 @@
+#include "daemon/job.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "daemon/directory.h"
+#include "daemon/engine.h"
+#include "daemon/history.h"
+#include "daemon/opening.h"
+#include "daemon/recorder.h"
+#include "daemon/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    rmd_case *c;
+    rmd_control *control;
+    double began;
+    json_t *given; /* the case's settings, before its defaults are filled in */
+    rmd_ring ring;
+    rmd_outline outline;
+    rmd_sizing sizing;
+    rmd_plan plan;
+    rmd_team *team; /* makes the first blocks, and then serves the storage side */
+    rmd_recorder *recorder;
+    /* The rest is rank 0's. */
+    rmd_opening opening;
+    rmd_ledger ledger;
+    rmd_clerk *clerk;
+    rmd_planner planner;
+    rmd_keeper keeper;
+} job;
+
+static bool leads(const job *self)
+{
+    return self->ring.rank == 0;
+}
+
+static rmd_status make(void *context, rmd_block_header *header, void *payload)
+{
+    job *self = context;
+    return rmd_system_make_block(&self->opening.system, self->team, header, payload);
+}
+
+static rmd_status plan(void *context, int64_t step, bool closed, rmd_lap *lap)
+{
+    return rmd_planner_plan(&((job *)context)->planner, step, closed, lap);
+}
+
+static rmd_status save(void *context, const rmd_block_header *header, const void *payload)
+{
+    return rmd_keeper_save(&((job *)context)->keeper, header, payload);
+}
+
+static rmd_status record(void *context, const rmd_record *made)
+{
+    return rmd_recorder_take(((job *)context)->recorder, made);
+}
+
+static rmd_status note(void *context, const void *bytes, size_t count)
+{
+    return rmd_clerk_take(((job *)context)->clerk, bytes, count);
+}
+
+static void interrupt(void *context)
+{
+    job *self = context;
+    if (self->clerk)
+        rmd_clerk_interrupt(self->clerk);
+}
+
+static void log_system(const job *self)
+{
+    const rmd_model *model = &self->outline.model;
+    const rmd_box *box = &model->box;
+    rmd_note("%" PRIu64 " atoms in a box of %.6g x %.6g x %.6g, cut into %u slices across %c", model->atoms,
+             box->high[0] - box->low[0], box->high[1] - box->low[1], box->high[2] - box->low[2],
+             self->outline.slices, "xyz"[rmd_cells_make(model).axis[0]]);
+    rmd_note("Lennard-Jones with epsilon %g, sigma %g and cutoff %g%s; skin %.4g, lists every %u steps",
+             model->epsilon, model->sigma, model->cutoff, model->shift ? ", shifted" : "", model->skin,
+             model->every);
+}
+
+static void log_plan(const job *self)
+{
+    const rmd_plan *chosen = &self->plan;
+    if (chosen->resident)
+        rmd_note("the whole box is resident, in %s", rmd_bytes_text(chosen->device_bytes).text);
+    else
+        rmd_note("streaming through %u x %u working slots, in %s%s", chosen->workers, chosen->window,
+                 rmd_bytes_text(chosen->device_bytes).text,
+                 rmd_transport_reaches_gpu(self->ring.transport) ? "; blocks travel from device to device"
+                                                                 : "");
+    if (leads(self) && self->ring.ranks > chosen->useful_ranks)
+        rmd_note("this box keeps about %u of the %u ranks busy at a time", chosen->useful_ranks,
+                 self->ring.ranks);
+}
+
+static rmd_status choose_plan(job *self)
+{
+    const rmd_ring *ring = &self->ring;
+    const rmd_gpu_info *gpu = rmd_device_is_gpu(ring->device) ? rmd_device_gpu_info(ring->device) : NULL;
+    rmd_intervals intervals = rmd_intervals_of(self->c);
+    rmd_budget budget;
+    rmd_sizing_init(&self->sizing, &self->outline, &intervals, gpu, ring->threads);
+    self->sizing.request.rank = ring->rank;
+    self->sizing.request.ranks = ring->ranks;
+    self->sizing.request.workers = (uint32_t)self->c->run.workers;
+    RMD_TRY(rmd_ring_budget(ring, self->c, &budget));
+    rmd_layout layout = rmd_sizing_fit(&self->sizing, &budget);
+    if (layout.fit != RMD_FITS)
+        return RMD_FAIL(RMD_INPUT, "%s: %s",
+                        rmd_case_origin(self->c, layout.fit == RMD_OVER_CAP ? "run.memory" : ""),
+                        rmd_sizing_shortfall(&layout, &budget).text);
+    self->plan = layout.plan;
+    self->c->run.threads = ring->threads;
+    self->c->run.workers = layout.plan.workers;
+    return RMD_OK;
+}
+
+/* Each sharing is also a barrier, so nothing is made or removed for a ring that some rank then refuses. */
+static rmd_status claim_directory(job *self)
+{
+    const char *directory = self->c->output.directory;
+    uint64_t mark = 0;
+    RMD_TRY(rmd_ring_share(&self->ring, &mark, sizeof mark));
+    if (leads(self))
+        RMD_TRY(rmd_opening_claim(&self->opening, self->c, &mark));
+    RMD_TRY(rmd_ring_share(&self->ring, &mark, sizeof mark));
+    if (!leads(self) && !rmd_directory_has_mark(directory, mark))
+        return RMD_FAIL(
+            RMD_INPUT,
+            "%s: %s is not the directory that rank 0 writes to; a ring needs one shared output.directory",
+            rmd_case_origin(self->c, "output.directory"), directory);
+    return rmd_ring_share(&self->ring, &mark, sizeof mark);
+}
+
+static rmd_status open_books(job *self)
+{
+    json_t *earlier = self->opening.history;
+    RMD_TRY(rmd_opening_prepare(&self->opening, self->c));
+    RMD_TRY(rmd_ledger_open(&self->ledger, self->c, &self->outline, rmd_history_ledger(earlier)));
+    RMD_TRY(rmd_clerk_create(&self->ledger, self->control, &self->clerk));
+    rmd_planner_init(&self->planner, self->c, &self->outline, self->control, self->clerk, earlier != NULL);
+    self->keeper = (rmd_keeper){.c = self->c, .ledger = &self->ledger, .planner = &self->planner};
+    return rmd_history_make(self->c, &self->outline, self->given, earlier, &self->keeper.history);
+}
+
+static rmd_status close_books(job *self, rmd_status status, const rmd_pipeline_times *times)
+{
+    bool closed = false;
+    rmd_keeper_close(&self->keeper);
+    rmd_status entered = rmd_clerk_finish(self->clerk, &closed);
+    status = status == RMD_OK ? entered : status;
+    rmd_outcome outcome = {.ending = status != RMD_OK ? RMD_FAILED
+                                     : closed         ? RMD_FINISHED
+                                                      : RMD_STOPPED,
+                           .ring = &self->ring,
+                           .plan = &self->plan,
+                           .keeper = &self->keeper,
+                           .progress = rmd_control_progress(self->control),
+                           .times = *times};
+    outcome.setup_seconds = (outcome.progress.running ? outcome.progress.started : rmd_now()) - self->began;
+    rmd_control_end(self->control);
+    rmd_status written = rmd_summary_write(self->c, &outcome);
+    return status == RMD_OK ? written : status;
+}
+
+static rmd_status simulate(job *self)
+{
+    const rmd_client client = {self, make, plan, save, record, note, interrupt};
+    rmd_pipeline_times times = {0};
+    RMD_TRY(rmd_team_create(self->ring.threads, &self->team));
+    RMD_TRY(rmd_recorder_create(self->c, &self->outline, self->ring.transport, self->team, &self->recorder));
+    if (leads(self))
+        RMD_TRY(open_books(self));
+    else
+        rmd_control_forward(self->control, self->ring.transport);
+    rmd_status status =
+        rmd_engine_run(&self->ring, &self->outline, &self->sizing, &self->plan, &client, &times);
+    rmd_control_forward(self->control, NULL);
+    return leads(self) ? close_books(self, status, &times) : status;
+}
+
+static rmd_status run(job *self, const rmd_options *options)
+{
+    RMD_TRY(rmd_settings_of(self->c, &self->given));
+    RMD_TRY(rmd_ring_form(&self->ring, self->c, self->given, options->rank));
+    if (leads(self))
+        RMD_TRY(rmd_opening_find(&self->opening, options, self->c, self->given));
+    bool finished = self->opening.finished;
+    RMD_TRY(rmd_ring_share(&self->ring, &finished, sizeof finished));
+    if (finished)
+        return RMD_OK;
+    self->outline = self->opening.system.outline;
+    RMD_TRY(rmd_ring_share(&self->ring, &self->outline, sizeof self->outline));
+    if (leads(self))
+        log_system(self);
+    RMD_TRY(choose_plan(self));
+    RMD_TRY(claim_directory(self));
+    log_plan(self);
+    return simulate(self);
+}
+
+rmd_status rmd_job_run(const rmd_options *options, rmd_case *c, rmd_control *control)
+{
+    job *self = calloc(1, sizeof *self);
+    if (!self)
+        return RMD_NO_MEMORY();
+    self->c = c;
+    self->control = control;
+    self->began = rmd_now();
+    self->opening.lock = -1;
+    rmd_status status = rmd_ring_end(&self->ring, run(self, options));
+    json_decref(self->keeper.history);
+    rmd_clerk_destroy(self->clerk);
+    rmd_ledger_close(&self->ledger);
+    rmd_recorder_destroy(self->recorder);
+    rmd_team_destroy(self->team);
+    rmd_opening_free(&self->opening);
+    rmd_ring_close(&self->ring);
+    json_decref(self->given);
+    free(self);
+    return status;
+}

@@ -1,0 +1,12 @@
+/* One rank's part in a run, from forming the ring to the summary. */
+#ifndef RMD_JOB_H
+#define RMD_JOB_H
+
+#include "daemon/control.h"
+#include "daemon/options.h"
+#include "formats/case.h"
+
+/* Returns when the run has ended, with the status that all ranks share. Fills in the case's defaults. */
+rmd_status rmd_job_run(const rmd_options *options, rmd_case *c, rmd_control *control);
+
+#endif

@@ -1,0 +1,32 @@
+/* The results that grow as a run goes on: the CSV files, the series, and the names of the snapshots.
+ * Rank 0 enters the passes in order. One thread at a time. */
+#ifndef RMD_LEDGER_H
+#define RMD_LEDGER_H
+
+#include "daemon/notes.h"
+#include "daemon/outline.h"
+#include "daemon/profile.h"
+
+#define RMD_THERMO_HEADER "step,time,atoms,temperature,pe,ke,etotal,pressure,pxx,pyy,pzz,pxy,pxz,pyz"
+
+/* Starts zeroed. */
+typedef struct {
+    const char *directory;
+    const rmd_outline *outline;
+    rmd_csv thermo, profile_rows;
+    rmd_profile profile;
+    uint64_t particles_length, grid_length;
+} rmd_ledger;
+
+/* Borrows its arguments. Takes the files back to where they stood when `saved` was made; NULL starts them.
+ * rmd_ledger_close must follow, even after a failure. */
+rmd_status rmd_ledger_open(rmd_ledger *ledger, const rmd_case *c, const rmd_outline *outline, json_t *saved);
+/* Enters the steps of a digest that are to be trusted. */
+rmd_status rmd_ledger_enter(rmd_ledger *ledger, const rmd_digest *digest);
+/* Waits until all that was entered is on the disk. */
+rmd_status rmd_ledger_sync(rmd_ledger *ledger);
+/* Syncs, and says where everything stands. The caller owns *saved. */
+rmd_status rmd_ledger_save(rmd_ledger *ledger, json_t **saved);
+void rmd_ledger_close(rmd_ledger *ledger);
+
+#endif

@@ -1,0 +1,90 @@
+#include "daemon/notes.h"
+
+#include "base/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PART_BYTES = RMD_NOTE_BYTES - sizeof(rmd_note_head) };
+
+struct rmd_arriving {
+    int64_t step;
+    uint64_t received, total;
+    void *data;
+};
+
+size_t rmd_digest_bytes(const rmd_digest *digest, size_t profile_bins)
+{
+    size_t bytes = sizeof *digest;
+    for (int64_t step = digest->pass.step; step < digest->trusted_until; step++) {
+        unsigned due = rmd_due(&digest->pass, step);
+        bytes += due & RMD_DUE_THERMO ? sizeof(rmd_thermo) : 0;
+        bytes += due & RMD_DUE_SAMPLE ? profile_bins * sizeof(rmd_bin) : 0;
+    }
+    return bytes;
+}
+
+rmd_status rmd_digest_send(rmd_transport *transport, const rmd_digest *digest, size_t bytes)
+{
+    rmd_note_head *head = malloc(sizeof *head + RMD_MIN(bytes, PART_BYTES));
+    rmd_status status = head ? RMD_OK : RMD_NO_MEMORY();
+    for (size_t offset = 0; status == RMD_OK && offset < bytes; offset += PART_BYTES) {
+        size_t part = RMD_MIN(bytes - offset, PART_BYTES);
+        *head = (rmd_note_head){
+            .kind = RMD_NOTE_DIGEST, .step = digest->pass.step, .offset = offset, .total = bytes};
+        memcpy(head + 1, (const char *)digest + offset, part);
+        status = rmd_transport_post(transport, head, sizeof *head + part);
+    }
+    free(head);
+    return status;
+}
+
+static struct rmd_arriving *find(const rmd_inbox *inbox, int64_t step)
+{
+    for (size_t i = 0; i < inbox->count; i++)
+        if (inbox->arriving[i].step == step)
+            return &inbox->arriving[i];
+    return NULL;
+}
+
+static rmd_status expect(rmd_inbox *inbox, const rmd_note_head *head)
+{
+    struct rmd_arriving *longer = reallocarray(inbox->arriving, inbox->count + 1, sizeof *longer);
+    if (!longer)
+        return RMD_NO_MEMORY();
+    inbox->arriving = longer;
+    void *data = malloc(head->total);
+    if (!data)
+        return RMD_NO_MEMORY();
+    longer[inbox->count++] = (struct rmd_arriving){.step = head->step, .total = head->total, .data = data};
+    return RMD_OK;
+}
+
+rmd_status rmd_inbox_add(rmd_inbox *inbox, const rmd_note_head *head, const void *part, size_t bytes)
+{
+    if (head->total >= sizeof(rmd_digest) && !find(inbox, head->step))
+        RMD_TRY(expect(inbox, head));
+    struct rmd_arriving *digest = find(inbox, head->step);
+    if (!digest || head->offset != digest->received || bytes > digest->total - digest->received)
+        return RMD_FAIL(RMD_MACHINE, "a rank's report arrived damaged");
+    memcpy((char *)digest->data + digest->received, part, bytes);
+    digest->received += bytes;
+    return RMD_OK;
+}
+
+rmd_digest *rmd_inbox_take(rmd_inbox *inbox, int64_t step)
+{
+    struct rmd_arriving *found = find(inbox, step);
+    if (!found || found->received < found->total)
+        return NULL;
+    rmd_digest *digest = found->data;
+    *found = inbox->arriving[--inbox->count];
+    return digest;
+}
+
+void rmd_inbox_free(rmd_inbox *inbox)
+{
+    for (size_t i = 0; i < inbox->count; i++)
+        free(inbox->arriving[i].data);
+    free(inbox->arriving);
+}

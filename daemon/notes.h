@@ -1,0 +1,48 @@
+/* What the ranks tell rank 0. The rank that ran a pass sends a digest of it, in as many notes as that takes.
+ */
+#ifndef RMD_NOTES_H
+#define RMD_NOTES_H
+
+#include "md/agenda.h"
+#include "md/report.h"
+#include "transport/transport.h"
+
+typedef enum { RMD_NOTE_DIGEST, RMD_NOTE_STOP } rmd_note_kind;
+
+typedef struct {
+    uint64_t kind;
+    int64_t step;           /* of a digest's pass */
+    uint64_t offset, total; /* where in the digest the bytes after this head belong, and its size */
+} rmd_note_head;
+
+/* After it come, for each step that is to be trusted, an rmd_thermo and the profile's rmd_bins, where due. */
+typedef struct {
+    rmd_pass pass;
+    uint64_t atoms;
+    rmd_health health;
+    int64_t trusted_until; /* the first step whose output is not to be kept */
+} rmd_digest;
+
+/* The step after the last that a pass observes. */
+static inline int64_t rmd_pass_end(const rmd_pass *pass)
+{
+    return pass->step + RMD_MAX(pass->steps, 1);
+}
+
+/* The size of a digest with all that comes after it. */
+size_t rmd_digest_bytes(const rmd_digest *digest, size_t profile_bins);
+rmd_status rmd_digest_send(rmd_transport *transport, const rmd_digest *digest, size_t bytes);
+
+/* Digests that have come, or have begun to, ahead of their turn. Starts zeroed. */
+typedef struct {
+    struct rmd_arriving *arriving;
+    size_t count;
+} rmd_inbox;
+
+/* Takes in a part of a digest. */
+rmd_status rmd_inbox_add(rmd_inbox *inbox, const rmd_note_head *head, const void *part, size_t bytes);
+/* The digest of the pass from `step` if it is whole, else NULL. The caller frees it. */
+rmd_digest *rmd_inbox_take(rmd_inbox *inbox, int64_t step);
+void rmd_inbox_free(rmd_inbox *inbox);
+
+#endif

@@ -1,0 +1,154 @@
+#include "daemon/opening.h"
+
+#include "base/log.h"
+#include "daemon/directory.h"
+#include "daemon/history.h"
+#include "daemon/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static rmd_status refuse_results(const rmd_opening *opening, const char *directory)
+{
+    bool has_results = false;
+    if (!opening->may_clear)
+        RMD_TRY(rmd_directory_has_results(directory, &has_results));
+    if (has_results)
+        return RMD_FAIL(
+            RMD_INPUT,
+            "%s already holds results; go on with --resume, replace them with --overwrite, or choose "
+            "another output.directory",
+            directory);
+    return RMD_OK;
+}
+
+static rmd_status try_checkpoint(rmd_opening *opening, const rmd_case *c, json_t *given, int64_t step,
+                                 rmd_damage *damage)
+{
+    char path[PATH_MAX];
+    RMD_TRY(rmd_path(path, "%s/%s", c->output.directory, rmd_entry_at(RMD_CHECKPOINTS, step).text));
+    RMD_TRY(rmd_system_open(&opening->system, path, damage));
+    const rmd_manifest *manifest = rmd_checkpoint_manifest(opening->system.checkpoint);
+    if (manifest->step != step)
+        return RMD_FAIL(RMD_INPUT, "%s holds step %" PRId64 ", so it has been renamed", path, manifest->step);
+    RMD_TRY(rmd_history_check(manifest->run, path, c, given));
+    if (!opening->finished)
+        RMD_TRY(rmd_checkpoint_verify(opening->system.checkpoint, damage));
+    opening->history = manifest->run;
+    return RMD_OK;
+}
+
+static rmd_status open_newest(rmd_opening *opening, const rmd_case *c, json_t *given, const int64_t *steps,
+                              size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        rmd_damage damage = {""};
+        rmd_status status = try_checkpoint(opening, c, given, steps[i], &damage);
+        if (status == RMD_OK || !damage.text[0])
+            return status;
+        rmd_warn("%s/%s is damaged, and is passed over: %s", c->output.directory,
+                 rmd_entry_at(RMD_CHECKPOINTS, steps[i]).text, damage.text);
+    }
+    if (count == 0 || opening->finished)
+        return RMD_OK;
+    return RMD_FAIL(
+        RMD_INPUT,
+        "every checkpoint in %s is damaged, so the run cannot be resumed; --overwrite starts it afresh",
+        c->output.directory);
+}
+
+static rmd_status resume(rmd_opening *opening, rmd_case *c)
+{
+    rmd_outline *outline = &opening->system.outline;
+    if (c->run.steps < outline->step)
+        return RMD_FAIL(RMD_INPUT,
+                        "%s: run.steps is %" PRId64 ", and the checkpoint is already at step %" PRId64,
+                        rmd_case_origin(c, "run.steps"), c->run.steps, outline->step);
+    rmd_history_restore(opening->history, c, outline);
+    rmd_system_adopt(&opening->system, c);
+    rmd_note("resuming from step %" PRId64, outline->step);
+    return RMD_OK;
+}
+
+static rmd_status look_back(rmd_opening *opening, rmd_case *c, json_t *given)
+{
+    const char *directory = c->output.directory;
+    int64_t finished_step = rmd_summary_finished_step(directory);
+    int64_t *steps = NULL;
+    size_t count = 0;
+    opening->finished = finished_step >= c->run.steps;
+    rmd_status status = rmd_directory_checkpoints(directory, &steps, &count);
+    if (status == RMD_OK)
+        status = open_newest(opening, c, given, steps, count);
+    free(steps);
+    RMD_TRY(status);
+    if (opening->finished)
+        rmd_note("the run in %s has finished at step %" PRId64 ", and is left as it is", directory,
+                 finished_step);
+    else if (opening->history)
+        return resume(opening, c);
+    else if (finished_step >= 0)
+        return RMD_FAIL(
+            RMD_INPUT,
+            "the run in %s has finished with no checkpoint, so it cannot go on; --overwrite starts it afresh",
+            directory);
+    else
+        rmd_note("there is no checkpoint in %s, so the run starts afresh", directory);
+    return RMD_OK;
+}
+
+rmd_status rmd_opening_find(rmd_opening *opening, const rmd_options *options, rmd_case *c, json_t *given)
+{
+    RMD_TRY(rmd_directory_lock(c->output.directory, false, &opening->lock));
+    bool exists = opening->lock >= 0;
+    opening->may_clear = options->overwrite || (options->resume && exists);
+    if (options->resume && exists)
+        RMD_TRY(look_back(opening, c, given));
+    if (opening->finished || opening->history)
+        return RMD_OK;
+    RMD_TRY(refuse_results(opening, c->output.directory));
+    return rmd_system_create(&opening->system, c);
+}
+
+rmd_status rmd_opening_claim(rmd_opening *opening, const rmd_case *c, uint64_t *mark)
+{
+    RMD_TRY(rmd_directory_lock(c->output.directory, true, &opening->lock));
+    /* Another run may have come and gone while this one read its atoms. */
+    RMD_TRY(refuse_results(opening, c->output.directory));
+    return rmd_directory_mark(c->output.directory, opening->lock, mark);
+}
+
+static rmd_status rewind_to(const char *directory, int64_t step)
+{
+    int64_t *steps = NULL;
+    size_t count = 0;
+    rmd_status status = rmd_directory_checkpoints(directory, &steps, &count);
+    for (size_t i = 0; status == RMD_OK && i < count; i++)
+        if (steps[i] > step)
+            status = rmd_directory_set_aside(directory, steps[i]);
+    free(steps);
+    return status == RMD_OK ? rmd_directory_rewind(directory, step) : status;
+}
+
+rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c)
+{
+    const char *directory = c->output.directory;
+    char path[PATH_MAX];
+    char *text = NULL;
+    RMD_TRY(opening->history ? rewind_to(directory, opening->system.outline.step)
+                             : rmd_directory_clear(directory));
+    RMD_TRY(rmd_path(path, "%s/" RMD_CASE_FILE, directory));
+    RMD_TRY(rmd_case_format(c, &text));
+    rmd_status status = rmd_write_file(path, text, strlen(text));
+    free(text);
+    return status;
+}
+
+void rmd_opening_free(rmd_opening *opening)
+{
+    rmd_system_free(&opening->system);
+    if (opening->lock >= 0)
+        close(opening->lock);
+}

@@ -1,0 +1,27 @@
+/* Where a run starts: afresh, from a checkpoint, or not at all. Rank 0's alone. */
+#ifndef RMD_OPENING_H
+#define RMD_OPENING_H
+
+#include "daemon/json.h"
+#include "daemon/options.h"
+#include "daemon/system.h"
+
+/* Starts zeroed, but for a `lock` of -1. */
+typedef struct {
+    int lock;
+    bool finished;   /* there is nothing to do */
+    bool may_clear;  /* results in the directory may go */
+    json_t *history; /* of the checkpoint that is resumed, which owns it; else NULL */
+    rmd_system system;
+} rmd_opening;
+
+/* Locks the output directory if it exists, changes nothing in it, and sets the system up. `given` are the
+ * case's settings; its defaults are then filled in. rmd_opening_free must follow, even after a failure. */
+rmd_status rmd_opening_find(rmd_opening *opening, const rmd_options *options, rmd_case *c, json_t *given);
+/* Makes the directory and locks it, and gives the mark by which the other ranks can know it. */
+rmd_status rmd_opening_claim(rmd_opening *opening, const rmd_case *c, uint64_t *mark);
+/* Removes what the run will write again, and writes case.ini. */
+rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c);
+void rmd_opening_free(rmd_opening *opening);
+
+#endif

@@ -1,0 +1,30 @@
+/* Rank 0's decisions between laps: how far to go, when to write a checkpoint, and when to end. */
+#ifndef RMD_PLANNER_H
+#define RMD_PLANNER_H
+
+#include "daemon/clerk.h"
+#include "pipeline/pipeline.h"
+
+#include <stdatomic.h>
+
+enum { RMD_LAPS_AHEAD = 8 }; /* of the ledger; this bounds the digests that wait for a slow disk */
+
+typedef struct {
+    const rmd_case *c;
+    const rmd_outline *outline;
+    rmd_control *control;
+    rmd_clerk *clerk;
+    int64_t saved_step; /* of the newest checkpoint, written or ordered; -1 for none */
+    double saved_at;
+    uint64_t laps;
+    int64_t lap_starts[RMD_LAPS_AHEAD];
+    _Atomic int64_t closed_step; /* any thread may read it; -1 until the closing pass has run */
+} rmd_planner;
+
+/* Borrows its arguments. `resumed` says that there is a checkpoint of the outline's step. */
+void rmd_planner_init(rmd_planner *planner, const rmd_case *c, const rmd_outline *outline,
+                      rmd_control *control, rmd_clerk *clerk, bool resumed);
+/* The pipeline's `plan`. */
+rmd_status rmd_planner_plan(rmd_planner *planner, int64_t step, bool closed, rmd_lap *lap);
+
+#endif

@@ -1,0 +1,166 @@
+#include "daemon/recorder.h"
+
+#include "base/log.h"
+#include "daemon/directory.h"
+#include "daemon/fields.h"
+#include "daemon/notes.h"
+#include "daemon/snapshot.h"
+#include "md/physics.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    int64_t step;
+    rmd_folder folder;
+    rmd_snapshot *snapshot;
+} under_way;
+
+struct rmd_recorder {
+    const rmd_case *c;
+    const rmd_outline *outline;
+    rmd_transport *transport;
+    rmd_team *team;
+    rmd_physics physics;
+    rmd_agenda agenda;
+    under_way *snapshots; /* as a wavefront passes, all the steps of a pass are under way at once */
+    size_t snapshot_count;
+};
+
+static rmd_status begin_snapshot(rmd_recorder *self, rmd_folder folder, int64_t step)
+{
+    char path[PATH_MAX];
+    under_way *longer = reallocarray(self->snapshots, self->snapshot_count + 1, sizeof *longer);
+    if (!longer)
+        return RMD_NO_MEMORY();
+    self->snapshots = longer;
+    under_way *fresh = &longer[self->snapshot_count];
+    *fresh = (under_way){.step = step, .folder = folder};
+    rmd_snapshot_info info = {.format = folder == RMD_DUMPS ? RMD_SNAPSHOT_DUMP : RMD_SNAPSHOT_VTU,
+                              .model = &self->outline->model,
+                              .step = step,
+                              .time = rmd_time_at(self->outline, step),
+                              .fraction = self->c->output.particles_fraction,
+                              .compress = self->c->output.compress};
+    RMD_TRY(rmd_entry_prepare(self->c->output.directory, folder, step, path));
+    RMD_TRY(rmd_snapshot_begin(path, &info, &fresh->snapshot));
+    self->snapshot_count++;
+    return RMD_OK;
+}
+
+static rmd_status add_frame(rmd_recorder *self, rmd_folder folder, const rmd_record *record)
+{
+    size_t i = 0;
+    while (i < self->snapshot_count &&
+           (self->snapshots[i].step != record->step || self->snapshots[i].folder != folder))
+        i++;
+    if (i == self->snapshot_count)
+        RMD_TRY(begin_snapshot(self, folder, record->step));
+    const rmd_pass *pass = record->data;
+    return rmd_snapshot_add(self->snapshots[i].snapshot, self->team, pass + 1, record->count);
+}
+
+static rmd_status take_frame(rmd_recorder *self, const rmd_record *record)
+{
+    unsigned due = rmd_due(record->data, record->step);
+    if (due & RMD_DUE_DUMP)
+        RMD_TRY(add_frame(self, RMD_DUMPS, record));
+    return due & RMD_DUE_PARTICLES ? add_frame(self, RMD_PARTICLES, record) : RMD_OK;
+}
+
+static rmd_status end_snapshots(rmd_recorder *self, const rmd_digest *digest)
+{
+    for (size_t i = self->snapshot_count; i-- > 0;) {
+        under_way *one = &self->snapshots[i];
+        if (one->step < digest->pass.step || one->step >= rmd_pass_end(&digest->pass))
+            continue;
+        if (one->step < digest->trusted_until)
+            RMD_TRY(rmd_snapshot_finish(one->snapshot));
+        rmd_snapshot_destroy(one->snapshot);
+        *one = self->snapshots[--self->snapshot_count];
+    }
+    return RMD_OK;
+}
+
+static rmd_status write_grid(const rmd_recorder *self, int64_t step, const uint64_t *words)
+{
+    char path[PATH_MAX];
+    RMD_TRY(rmd_entry_prepare(self->c->output.directory, RMD_GRIDS, step, path));
+    return rmd_fields_write(path, &self->outline->model, words, rmd_time_at(self->outline, step),
+                            self->c->output.compress, self->team);
+}
+
+/* Writes the grids, and puts the rest of what was observed after the digest's head. */
+static rmd_status read_report(rmd_recorder *self, const uint64_t *report, rmd_digest *digest)
+{
+    const rmd_physics *physics = &self->physics;
+    void *next = digest + 1;
+    rmd_agenda_make(physics, &digest->pass, &self->agenda);
+    for (int64_t step = digest->pass.step; step < digest->trusted_until; step++) {
+        const rmd_agenda_entry *entry = &self->agenda.entries[step - digest->pass.step];
+        if (entry->sums_at) {
+            rmd_thermo *thermo = next;
+            *thermo = rmd_report_thermo(&self->outline->model, physics, report + entry->sums_at);
+            next = thermo + 1;
+        }
+        for (size_t i = 0; entry->profile_at && i < rmd_mesh_cells(&physics->profile); i++) {
+            rmd_bin *bin = next;
+            *bin =
+                rmd_report_bin(physics, &physics->profile, report + entry->profile_at, RMD_PROFILE_VALUES, i);
+            next = bin + 1;
+        }
+        if (entry->grid_at)
+            RMD_TRY(write_grid(self, step, report + entry->grid_at));
+    }
+    return RMD_OK;
+}
+
+static rmd_status take_report(rmd_recorder *self, const rmd_record *record)
+{
+    const rmd_pass *pass = record->data;
+    const uint64_t *report = (const uint64_t *)(pass + 1);
+    rmd_digest head = {.pass = *pass,
+                       .atoms = record->count,
+                       .health = rmd_report_health(&self->physics, report, pass->step)};
+    bool complete = head.atoms == self->outline->model.atoms;
+    head.trusted_until = complete ? RMD_MIN(head.health.fault_step, rmd_pass_end(pass)) : pass->step;
+    RMD_TRY(end_snapshots(self, &head));
+    size_t bytes = rmd_digest_bytes(&head, rmd_mesh_cells(&self->physics.profile));
+    rmd_digest *digest = malloc(bytes);
+    if (!digest)
+        return RMD_NO_MEMORY();
+    *digest = head;
+    rmd_status status = read_report(self, report, digest);
+    if (status == RMD_OK)
+        status = rmd_digest_send(self->transport, digest, bytes);
+    free(digest);
+    return status;
+}
+
+rmd_status rmd_recorder_take(rmd_recorder *recorder, const rmd_record *record)
+{
+    return record->kind == RMD_RECORD_FRAME ? take_frame(recorder, record) : take_report(recorder, record);
+}
+
+rmd_status rmd_recorder_create(const rmd_case *c, const rmd_outline *outline, rmd_transport *transport,
+                               rmd_team *team, rmd_recorder **out)
+{
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return RMD_NO_MEMORY();
+    **out = (rmd_recorder){.c = c,
+                           .outline = outline,
+                           .transport = transport,
+                           .team = team,
+                           .physics = rmd_physics_make(&outline->model)};
+    return RMD_OK;
+}
+
+void rmd_recorder_destroy(rmd_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    for (size_t i = 0; i < recorder->snapshot_count; i++)
+        rmd_snapshot_destroy(recorder->snapshots[i].snapshot);
+    free(recorder->snapshots);
+    free(recorder);
+}

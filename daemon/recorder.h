@@ -1,0 +1,20 @@
+/* A rank's storage side: turns the worker's records into snapshots, and into digests for rank 0. Snapshots
+ * stay drafts; rank 0 names them once it knows that no earlier pass has failed. Storage thread only. */
+#ifndef RMD_RECORDER_H
+#define RMD_RECORDER_H
+
+#include "base/team.h"
+#include "daemon/outline.h"
+#include "formats/case.h"
+#include "pipeline/outlet.h"
+#include "transport/transport.h"
+
+typedef struct rmd_recorder rmd_recorder;
+
+/* Borrows its arguments. On RMD_OK the caller owns *out. */
+rmd_status rmd_recorder_create(const rmd_case *c, const rmd_outline *outline, rmd_transport *transport,
+                               rmd_team *team, rmd_recorder **out);
+rmd_status rmd_recorder_take(rmd_recorder *recorder, const rmd_record *record);
+void rmd_recorder_destroy(rmd_recorder *recorder); /* accepts NULL */
+
+#endif

@@ -1,0 +1,139 @@
+#include "daemon/ring.h"
+
+#include "base/log.h"
+#include "daemon/members.h"
+#include "transport/mpi.h"
+#include "transport/ucx.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { ALONE, OVER_MPI, OVER_UCX } ring_kind;
+
+static rmd_status choose_kind(const rmd_case *c, int rank, ring_kind *kind)
+{
+    bool has_nodes = c->ring.nodes.count > 0;
+    rmd_transport_choice asked = c->ring.transport;
+    if (asked == RMD_TRANSPORT_UCX && !has_nodes)
+        return RMD_FAIL(RMD_INPUT, "%s: ring.transport = ucx needs ring.nodes",
+                        rmd_case_origin(c, "ring.transport"));
+    *kind = asked != RMD_TRANSPORT_MPI && has_nodes ? OVER_UCX : rmd_mpi_launched() ? OVER_MPI : ALONE;
+    if (asked == RMD_TRANSPORT_MPI && *kind == ALONE)
+        rmd_warn(
+            "ring.transport is mpi, but no launcher such as mpirun started ringmd, so it runs as one rank");
+    if (rank > 0 && *kind != OVER_UCX)
+        return RMD_FAIL(RMD_INPUT, "--rank %d names one of ring.nodes, and this case uses none", rank);
+    if (c->ring.rails.count > 0 && *kind == OVER_MPI)
+        rmd_warn("ring.rails has no effect under MPI, whose own settings choose the network devices");
+    return RMD_OK;
+}
+
+rmd_status rmd_ring_choose_gpu(const rmd_case *c, unsigned rank_on_host, int *index)
+{
+    rmd_device_request asked = c->run.device;
+    const char *why_none = NULL;
+    unsigned count = asked.kind == RMD_DEVICE_CPU ? 0 : rmd_gpu_count(&why_none);
+    *index = asked.index >= 0 && count > 0 ? asked.index : count > 0 ? (int)(rank_on_host % count) : -1;
+    if (asked.kind == RMD_DEVICE_GPU && count == 0)
+        return RMD_FAIL(RMD_INPUT, "%s: there is no GPU: %s", rmd_case_origin(c, "run.device"), why_none);
+    if (*index >= (int)count)
+        return RMD_FAIL(RMD_INPUT, "%s: there is no GPU %d; those that ringmd may use are numbered 0 to %u",
+                        rmd_case_origin(c, "run.device"), *index, count - 1);
+    if (asked.kind == RMD_DEVICE_AUTO && count == 0)
+        rmd_note("using the CPU, since there is no GPU: %s", why_none);
+    return RMD_OK;
+}
+
+/* The GPU must be open before a CUDA-aware library starts, so this cannot be asked of the other ranks. */
+static rmd_status find_rank_on_host(ring_kind kind, const rmd_ring_options *options, unsigned *rank_on_host)
+{
+    *rank_on_host = 0;
+    if (kind == OVER_MPI) {
+        const char *text = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+        text = text ? text : getenv("SLURM_LOCALID");
+        *rank_on_host = text ? (unsigned)strtoul(text, NULL, 10) : 0;
+    } else if (kind == OVER_UCX) {
+        unsigned rank = 0;
+        RMD_TRY(rmd_ucx_find_rank(options, &rank));
+        const char *own = options->nodes[rank];
+        size_t host_length = (size_t)(strrchr(own, ':') - own) + 1;
+        for (unsigned other = 0; other < rank; other++)
+            *rank_on_host += strncasecmp(options->nodes[other], own, host_length) == 0;
+    }
+    return RMD_OK;
+}
+
+static void enter_device(void *device)
+{
+    rmd_device_enter(device); /* a failure is logged, and shows again in the thread's first use of the GPU */
+}
+
+rmd_status rmd_ring_form(rmd_ring *ring, const rmd_case *c, json_t *settings, int rank)
+{
+    rmd_ring_options options = {.timeout = c->ring.timeout,
+                                .enter_thread = enter_device,
+                                .nodes = (const char *const *)c->ring.nodes.items,
+                                .node_count = (unsigned)c->ring.nodes.count,
+                                .rank = rank,
+                                .rails = (const char *const *)c->ring.rails.items,
+                                .rail_count = (unsigned)c->ring.rails.count,
+                                .key_file = c->ring.key_file};
+    ring_kind kind = ALONE;
+    unsigned rank_on_host = 0;
+    int gpu = -1;
+    RMD_TRY(choose_kind(c, rank, &kind));
+    RMD_TRY(find_rank_on_host(kind, &options, &rank_on_host));
+    RMD_TRY(rmd_ring_choose_gpu(c, rank_on_host, &gpu));
+    RMD_TRY(gpu >= 0 ? rmd_device_open_gpu((unsigned)gpu, &ring->device)
+                     : rmd_device_open_host(&ring->device));
+    options.want_gpu = gpu >= 0;
+    options.context = ring->device;
+    RMD_TRY(kind == OVER_UCX   ? rmd_transport_open_ucx(&options, &ring->transport)
+            : kind == OVER_MPI ? rmd_transport_open_mpi(&options, &ring->transport)
+                               : rmd_transport_open_self(&ring->transport));
+    ring->rank = rmd_transport_rank(ring->transport);
+    ring->ranks = rmd_transport_ranks(ring->transport);
+    if (ring->ranks > 1)
+        rmd_log_set_rank(ring->rank);
+    RMD_TRY(rmd_members_agree(ring, c, settings));
+    return rmd_members_meet(ring, c, gpu, kind == OVER_MPI);
+}
+
+rmd_status rmd_ring_share(const rmd_ring *ring, void *data, size_t bytes)
+{
+    void *all = calloc(ring->ranks, bytes);
+    if (!all)
+        return RMD_NO_MEMORY();
+    rmd_status status = rmd_transport_gather(ring->transport, data, bytes, all);
+    if (status == RMD_OK)
+        memcpy(data, all, bytes);
+    free(all);
+    return status;
+}
+
+rmd_status rmd_ring_budget(const rmd_ring *ring, const rmd_case *c, rmd_budget *budget)
+{
+    *budget = (rmd_budget){
+        .cap = c->run.memory, .host = rmd_free_host_bytes(), .ranks_on_host = ring->ranks_on_host};
+    if (!rmd_device_is_gpu(ring->device))
+        return RMD_OK;
+    RMD_TRY(rmd_gpu_free_bytes(&budget->gpu));
+    budget->gpu /= ring->ranks_on_gpu;
+    return RMD_OK;
+}
+
+rmd_status rmd_ring_end(rmd_ring *ring, rmd_status status)
+{
+    if (!ring->transport)
+        return status;
+    const char *reason = rmd_log_first_error();
+    if (status != RMD_OK)
+        rmd_transport_abort(ring->transport, status, reason ? reason : "no cause was given");
+    return rmd_transport_finish(ring->transport);
+}
+
+void rmd_ring_close(rmd_ring *ring)
+{
+    rmd_transport_destroy(ring->transport);
+    rmd_device_close(ring->device);
+}

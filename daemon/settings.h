@@ -1,0 +1,18 @@
+/* A case as a JSON object of texts by key, to compare among ranks and across a resume. */
+#ifndef RMD_SETTINGS_H
+#define RMD_SETTINGS_H
+
+#include "daemon/json.h"
+#include "formats/case.h"
+#include "md/agenda.h"
+
+/* Leaves out what may differ between the ranks of a ring, and the directories of paths. The caller owns *out.
+ */
+rmd_status rmd_settings_of(const rmd_case *c, json_t **out);
+/* Refuses, by name, a key that a resume may not change and that is neither as the checkpoint's run had it
+ * `given` nor as that run `used` it. */
+rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *given, json_t *used);
+
+rmd_intervals rmd_intervals_of(const rmd_case *c);
+
+#endif

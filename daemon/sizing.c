@@ -1,0 +1,141 @@
+#include "daemon/sizing.h"
+
+#include "base/text.h"
+#include "md/cpu/cpu.h"
+#include "md/cuda/cuda.h"
+#include "md/physics.h"
+#include "md/room.h"
+#include "md/worker.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <uv.h>
+
+enum {
+    GPU_LAUNCH_ATOMS = 1 << 20,
+    THREAD_LAUNCH_ATOMS = 1 << 13,
+    STEPS_PER_COPY = 20, /* an H100 takes this many steps while PCIe moves an atom in and out */
+};
+
+/* The rest is for slices and lists to grow into. */
+static const double PLANNED_SHARE = 0.92;
+
+static uint64_t slot_bytes(const void *context, uint64_t atoms)
+{
+    const rmd_sizing *sizing = context;
+    return rmd_slot_bytes(sizing->model, &sizing->tiling, atoms);
+}
+
+static uint64_t mesh_bytes(const rmd_mesh *mesh, size_t values, uint32_t every, int64_t interval)
+{
+    uint64_t times = interval > 0 ? RMD_CEIL_DIV(every, (uint64_t)interval) : 0;
+    return times * rmd_mesh_cells(mesh) * values * RMD_FIXED_WORDS * sizeof(uint64_t);
+}
+
+static void size_output(rmd_sizing *sizing, const rmd_intervals *intervals)
+{
+    rmd_physics physics = rmd_physics_make(sizing->model);
+    uint32_t every = sizing->model->every;
+    uint64_t largest = rmd_plan_largest(sizing->slice_atoms, sizing->request.stencil.slices);
+    bool frames = intervals->dump > 0 || intervals->particles > 0;
+    sizing->report_bytes = mesh_bytes(&physics.grid, RMD_GRID_VALUES, every, intervals->grid) +
+                           mesh_bytes(&physics.profile, RMD_PROFILE_VALUES, every,
+                                      RMD_MIN(intervals->profile, intervals->profile_sample));
+    uint64_t slice_bytes = largest * (frames ? RMD_FRAME_FIELDS : RMD_FIELDS) * RMD_VALUE_BYTES;
+    sizing->record_bytes = RMD_OUTLET_RECORDS * RMD_MAX(sizing->report_bytes, slice_bytes);
+}
+
+void rmd_sizing_init(rmd_sizing *sizing, const rmd_outline *outline, const rmd_intervals *intervals,
+                     const rmd_gpu_info *gpu, unsigned threads)
+{
+    const rmd_model *model = sizing->model = &outline->model;
+    sizing->tiling = gpu ? rmd_cuda_tiling(gpu, model->precision) : rmd_cpu_tiling();
+    rmd_plan_room(outline->counts, outline->slices, sizing->slice_atoms);
+    sizing->request = (rmd_plan_request){
+        .stencil = {outline->slices, RMD_MD_ORDER, rmd_cells_make(model).periodic[0]},
+        .phases = rmd_md_phases(model->every),
+        .slice_atoms = sizing->slice_atoms,
+        .slot_bytes = slot_bytes,
+        .context = sizing,
+        .ranks = 1,
+        .wanted_workers = gpu ? RMD_CEIL_DIV(STEPS_PER_COPY, model->every) : 1,
+        .launch_atoms = gpu ? GPU_LAUNCH_ATOMS : (uint64_t)threads * THREAD_LAUNCH_ATOMS,
+        .on_gpu = gpu != NULL,
+    };
+    size_output(sizing, intervals);
+}
+
+static uint64_t less(uint64_t bytes, uint64_t taken)
+{
+    return bytes - RMD_MIN(bytes, taken);
+}
+
+static uint64_t plannable(uint64_t free_bytes)
+{
+    return (uint64_t)(PLANNED_SHARE * (double)free_bytes);
+}
+
+static rmd_layout fit_into(const rmd_sizing *sizing, const rmd_budget *budget, uint64_t room)
+{
+    rmd_plan_request request = sizing->request;
+    room = less(room, sizing->report_bytes);
+    request.device_bytes = budget->cap ? RMD_MIN(budget->cap, room) : room;
+    rmd_layout layout;
+    bool fits = rmd_plan_make(&request, &layout.plan);
+    uint64_t device_bytes = layout.plan.device_bytes + layout.plan.workers * sizing->report_bytes;
+    layout.gpu_bytes = request.on_gpu ? device_bytes : 0;
+    layout.host_bytes = layout.plan.host_bytes + sizing->record_bytes + (request.on_gpu ? 0 : device_bytes);
+    if (budget->cap && layout.plan.device_bytes > budget->cap)
+        layout.fit = RMD_OVER_CAP;
+    else if (!fits)
+        layout.fit = request.on_gpu ? RMD_OVER_GPU : RMD_OVER_HOST;
+    else
+        layout.fit = layout.host_bytes > budget->host ? RMD_OVER_HOST : RMD_FITS;
+    return layout;
+}
+
+rmd_layout rmd_sizing_fit(const rmd_sizing *sizing, const rmd_budget *budget)
+{
+    if (sizing->request.on_gpu)
+        return fit_into(sizing, budget, plannable(budget->gpu));
+    uint64_t room = less(plannable(budget->host), sizing->record_bytes);
+    rmd_layout layout = fit_into(sizing, budget, room / budget->ranks_on_host);
+    if (layout.plan.resident)
+        return layout;
+    return fit_into(sizing, budget, less(room, layout.plan.host_bytes) / budget->ranks_on_host);
+}
+
+rmd_shortfall rmd_sizing_shortfall(const rmd_layout *layout, const rmd_budget *budget)
+{
+    const char *advice = layout->plan.workers > 1 ? "; fewer run.workers or a lower neighbor.every need less"
+                         : layout->plan.resident  ? ""
+                                                  : "; a lower neighbor.every needs less";
+    rmd_shortfall result;
+    if (layout->fit == RMD_OVER_CAP)
+        snprintf(
+            result.text, sizeof result.text, "run.memory is %s, and the least that would do is %luK (%s)%s",
+            rmd_bytes_text(budget->cap).text, (unsigned long)RMD_CEIL_DIV(layout->plan.device_bytes, 1024),
+            rmd_bytes_text(layout->plan.device_bytes).text, advice);
+    else if (layout->fit == RMD_OVER_GPU)
+        snprintf(result.text, sizeof result.text,
+                 "this run needs at least %s of GPU memory, and %s are free%s",
+                 rmd_bytes_text((uint64_t)((double)layout->gpu_bytes / PLANNED_SHARE)).text,
+                 rmd_bytes_text(budget->gpu).text, advice);
+    else
+        snprintf(result.text, sizeof result.text,
+                 "this run needs at least %s of host memory and some to grow into, and %s are free",
+                 rmd_bytes_text(layout->host_bytes).text, rmd_bytes_text(budget->host).text);
+    return result;
+}
+
+uint64_t rmd_free_host_bytes(void)
+{
+    uint64_t bytes = uv_get_free_memory();
+    uint64_t group_limit = uv_get_constrained_memory();
+    struct rlimit limit;
+    if (group_limit > 0)
+        bytes = RMD_MIN(bytes, group_limit);
+    if (getrlimit(RLIMIT_AS, &limit) == 0)
+        bytes = RMD_MIN(bytes, limit.rlim_cur);
+    return bytes;
+}

@@ -1,0 +1,53 @@
+/* What a system asks of a rank's memory, and the plan that fits what there is. */
+#ifndef RMD_SIZING_H
+#define RMD_SIZING_H
+
+#include "daemon/outline.h"
+#include "device/cuda.h"
+#include "md/agenda.h"
+#include "md/kernels.h"
+#include "pipeline/plan.h"
+
+/* Must not move. */
+typedef struct {
+    const rmd_model *model;
+    rmd_tiling tiling;
+    uint64_t slice_atoms[RMD_MAX_SLICES];
+    uint64_t report_bytes; /* of a pass, on the device */
+    uint64_t record_bytes; /* the buffers through which output leaves, on the host */
+    rmd_plan_request request;
+} rmd_sizing;
+
+typedef struct {
+    uint64_t cap;  /* run.memory, or 0 */
+    uint64_t gpu;  /* this rank's share of its GPU */
+    uint64_t host; /* what is free on the host */
+    unsigned ranks_on_host;
+} rmd_budget;
+
+typedef enum { RMD_FITS, RMD_OVER_CAP, RMD_OVER_GPU, RMD_OVER_HOST } rmd_fit;
+
+typedef struct {
+    rmd_plan plan;
+    rmd_fit fit;
+    uint64_t gpu_bytes, host_bytes; /* all that the plan takes */
+} rmd_layout;
+
+/* For a lone rank, on `gpu` or, if that is NULL, on `threads` threads. The caller may then change the
+ * request's rank, ranks, workers and one_lap. Borrows the outline. */
+void rmd_sizing_init(rmd_sizing *sizing, const rmd_outline *outline, const rmd_intervals *intervals,
+                     const rmd_gpu_info *gpu, unsigned threads);
+/* If nothing fits, it gives the smallest plan. */
+rmd_layout rmd_sizing_fit(const rmd_sizing *sizing, const rmd_budget *budget);
+
+typedef struct {
+    char text[256];
+} rmd_shortfall;
+
+/* For a layout that does not fit: what it needs and what there is. */
+rmd_shortfall rmd_sizing_shortfall(const rmd_layout *layout, const rmd_budget *budget);
+
+/* The memory that this process could still take on the host. */
+uint64_t rmd_free_host_bytes(void);
+
+#endif

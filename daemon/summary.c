@@ -1,0 +1,151 @@
+#include "daemon/summary.h"
+
+#include "base/log.h"
+#include "config.h"
+#include "daemon/directory.h"
+#include "daemon/history.h"
+#include "daemon/means.h"
+#include "md/worker.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static const char *const ENDINGS[] = {
+    [RMD_FINISHED] = "finished", [RMD_STOPPED] = "stopped", [RMD_FAILED] = "failed"};
+
+static double loop_seconds(const rmd_outcome *outcome)
+{
+    const rmd_progress *progress = &outcome->progress;
+    return outcome->ending == RMD_FAILED ? progress->reached - progress->started
+                                         : outcome->times.loop_seconds;
+}
+
+static double rate(const rmd_outcome *outcome)
+{
+    const rmd_progress *progress = &outcome->progress;
+    double atom_steps = (double)progress->atoms * (double)(progress->step - progress->start_step);
+    return atom_steps > 0 ? atom_steps / loop_seconds(outcome) : 0;
+}
+
+static json_t *peak_memory(const rmd_device *device)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return json_pack("{s:I, s:I}", "host_bytes", (json_int_t)usage.ru_maxrss * 1024, "device_bytes",
+                     (json_int_t)(rmd_device_is_gpu(device) ? rmd_device_peak_bytes(device) : 0));
+}
+
+static json_t *stage_seconds(const rmd_pipeline_times *times)
+{
+    const double *seconds = times->activity_seconds;
+    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:f}", "sort", seconds[RMD_ACTIVITY_SORT], "list",
+                     seconds[RMD_ACTIVITY_LIST], "step", seconds[RMD_ACTIVITY_STEP], "copy",
+                     seconds[RMD_ACTIVITY_COPY], "wait", seconds[RMD_ACTIVITY_WAIT], "storage",
+                     times->storage_seconds);
+}
+
+static json_t *ring_facts(const rmd_outcome *outcome, uint32_t slices)
+{
+    rmd_transport *transport = outcome->ring->transport;
+    json_t *rails = json_array();
+    for (unsigned rail = 0; rail < rmd_transport_rails(transport); rail++)
+        json_array_append_new(rails, json_integer((json_int_t)rmd_transport_rail_bytes(transport, rail)));
+    return json_pack("{s:s, s:i, s:i, s:i, s:b, s:o}", "transport", rmd_transport_name(transport), "slices",
+                     (int)slices, "workers", (int)outcome->plan->workers, "window",
+                     (int)outcome->plan->window, "device_to_device", rmd_transport_reaches_gpu(transport),
+                     "rail_bytes", rails);
+}
+
+/* Takes over `means`. */
+static json_t *summarise(const rmd_case *c, const rmd_outcome *outcome, int64_t average_from, json_t *means)
+{
+    const rmd_keeper *keeper = outcome->keeper;
+    const rmd_outline *outline = keeper->ledger->outline;
+    const rmd_device *device = outcome->ring->device;
+    const char *error = outcome->ending == RMD_FAILED ? rmd_log_first_error() : NULL;
+    const struct {
+        const char *name;
+        json_t *value;
+    } fields[] = {
+        {"status", json_string(ENDINGS[outcome->ending])},
+        {"error", error ? rmd_json_text(error) : json_null()},
+        {"version", json_string(PACKAGE_VERSION)},
+        {"step", json_integer(outcome->progress.running ? outcome->progress.step : outline->step)},
+        {"start_step", json_integer(outline->step)},
+        {"atoms", json_integer((json_int_t)outline->model.atoms)},
+        {"ranks", json_integer(outcome->ring->ranks)},
+        {"device", json_string(rmd_device_is_gpu(device) ? "gpu" : "cpu")},
+        {"device_name", rmd_json_text(rmd_device_name(device))},
+        {"precision", json_string(c->run.precision == RMD_PRECISION_DOUBLE ? "double" : "mixed")},
+        {"streaming", json_boolean(!outcome->plan->resident)},
+        {"ring", ring_facts(outcome, outline->slices)},
+        {"seconds", json_real(loop_seconds(outcome))},
+        {"setup_seconds", json_real(outcome->setup_seconds)},
+        {"atom_steps_per_second", rmd_json_number(rate(outcome))},
+        {"peak_memory", peak_memory(device)},
+        {"stage_seconds", stage_seconds(&outcome->times)},
+        {"checkpoints",
+         json_pack("{s:I, s:f}", "written", (json_int_t)keeper->written, "seconds", keeper->seconds)},
+        {"warnings", json_incref(rmd_history_warnings(keeper->history))},
+        {"average_from", json_integer(average_from)},
+        {"means", means},
+    };
+    json_t *summary = json_object();
+    bool whole = true;
+    for (size_t i = 0; i < RMD_COUNT_OF(fields); i++)
+        whole &= json_object_set_new(summary, fields[i].name, fields[i].value) == 0;
+    if (!whole)
+        json_decref(summary);
+    return whole ? summary : NULL;
+}
+
+static void log_ending(const rmd_case *c, const rmd_outcome *outcome)
+{
+    if (outcome->ending == RMD_FAILED)
+        return;
+    rmd_note("%s at step %" PRId64 " after %.3g s, at %.3g atom-steps a second", ENDINGS[outcome->ending],
+             outcome->progress.step, loop_seconds(outcome), rate(outcome));
+    if (outcome->ending == RMD_STOPPED && c->output.checkpoint_every.never)
+        rmd_warn("output.checkpoint_every is never, so this run cannot be resumed from where it stopped");
+    else
+        rmd_note("the results are in %s%s", c->output.directory,
+                 outcome->ending == RMD_STOPPED ? "; --resume goes on from here" : "");
+}
+
+rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome)
+{
+    char path[PATH_MAX];
+    int64_t half_way = c->run.first_step + (outcome->progress.step - c->run.first_step) / 2;
+    int64_t average_from = c->output.average_from >= 0 ? c->output.average_from : half_way;
+    json_t *means = NULL;
+    RMD_TRY(rmd_path(path, "%s/" RMD_SUMMARY_FILE, c->output.directory));
+    rmd_status status = rmd_means_of(outcome->keeper->ledger->thermo.path, average_from, &means);
+    json_t *summary = summarise(c, outcome, average_from, means);
+    char *text = json_dumps(summary, JSON_INDENT(2));
+    json_decref(summary);
+    if (status == RMD_OK && !text)
+        status = RMD_NO_MEMORY();
+    if (status == RMD_OK) {
+        size_t length = strlen(text);
+        text[length] = '\n';
+        status = rmd_write_file(path, text, length + 1);
+    }
+    free(text);
+    if (status == RMD_OK)
+        log_ending(c, outcome);
+    return status;
+}
+
+int64_t rmd_summary_finished_step(const char *directory)
+{
+    char path[PATH_MAX];
+    json_t *summary =
+        rmd_path(path, "%s/" RMD_SUMMARY_FILE, directory) == RMD_OK ? json_load_file(path, 0, NULL) : NULL;
+    const char *ending = json_string_value(json_object_get(summary, "status"));
+    bool finished = ending && strcmp(ending, ENDINGS[RMD_FINISHED]) == 0;
+    int64_t step = finished ? json_integer_value(json_object_get(summary, "step")) : -1;
+    json_decref(summary);
+    return step;
+}

@@ -1,0 +1,24 @@
+/* summary.json, and the last lines of the log. */
+#ifndef RMD_SUMMARY_H
+#define RMD_SUMMARY_H
+
+#include "daemon/keeper.h"
+#include "daemon/ring.h"
+
+typedef enum { RMD_FINISHED, RMD_STOPPED, RMD_FAILED } rmd_ending;
+
+typedef struct {
+    rmd_ending ending;
+    const rmd_ring *ring;
+    const rmd_plan *plan;
+    const rmd_keeper *keeper;
+    rmd_progress progress;
+    rmd_pipeline_times times;
+    double setup_seconds;
+} rmd_outcome;
+
+rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome);
+/* The step at which the run in a directory finished; -1 if it has not. */
+int64_t rmd_summary_finished_step(const char *directory);
+
+#endif

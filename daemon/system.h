@@ -1,0 +1,30 @@
+/* The system that a run starts from: its outline, and the source of its first blocks. Rank 0's alone. */
+#ifndef RMD_SYSTEM_H
+#define RMD_SYSTEM_H
+
+#include "daemon/atoms.h"
+#include "daemon/outline.h"
+#include "formats/checkpoint.h"
+
+#include <limits.h>
+
+/* Starts zeroed, must not move, and is freed by rmd_system_free whatever happened. */
+typedef struct {
+    rmd_outline outline;
+    rmd_atoms atoms;
+    rmd_start *start;
+    rmd_checkpoint *checkpoint; /* or else this */
+    char checkpoint_path[PATH_MAX];
+} rmd_system;
+
+/* Makes the start state that the case describes, and fills in the case's defaults. */
+rmd_status rmd_system_create(rmd_system *system, rmd_case *c);
+/* Opens a checkpoint, and takes the outline from it as it stands. */
+rmd_status rmd_system_open(rmd_system *system, const char *path, rmd_damage *damage);
+/* Takes what a resume may change from the case, and fills in the case's defaults. */
+void rmd_system_adopt(rmd_system *system, rmd_case *c);
+/* The pipeline's `make`. After the last slice the motif's memory is given back. */
+rmd_status rmd_system_make_block(rmd_system *system, rmd_team *team, rmd_block_header *header, void *payload);
+void rmd_system_free(rmd_system *system);
+
+#endif

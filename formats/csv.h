@@ -1,0 +1,31 @@
+/* A CSV file of numbers that grows by whole rows. One thread at a time uses a given one. */
+#ifndef RMD_CSV_H
+#define RMD_CSV_H
+
+#include "base/status.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Starts zeroed. */
+typedef struct {
+    char path[PATH_MAX];
+    const char *header;
+    uint64_t length; /* of its whole rows; 0 while there is no file */
+    FILE *file;
+} rmd_csv;
+
+/* Cuts an existing file back to `length`. If the file is missing or shorter, it warns and starts afresh.
+ * The file appears with its first row. `header` is borrowed. rmd_csv_close must follow. */
+rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, const char *header,
+                        uint64_t length);
+/* A row of a step and numbers that read back exactly. NAN leaves a field empty. */
+rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t count);
+/* Hands the new rows to the system and, if `durably`, waits until they are on the disk. */
+rmd_status rmd_csv_flush(rmd_csv *csv, bool durably);
+/* Takes back any rows that were not flushed whole. */
+void rmd_csv_close(rmd_csv *csv);
+
+#endif
