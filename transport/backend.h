@@ -15,8 +15,7 @@ typedef struct {
     const char *name;
     /* There is a new job. Called without the lock. */
     void (*start_job)(rmd_transport *transport);
-    /* There is new mail to send, or a new verdict. Called under the lock, so it must not wait. May be NULL.
-     */
+    /* There is mail to send, or a verdict. Called under the lock, so it must not wait. May be NULL. */
     void (*wake)(rmd_transport *transport);
     /* Ends the threads and frees `state`, however far the opening came. May be NULL. */
     void (*close)(rmd_transport *transport);

@@ -123,8 +123,7 @@ static void log_refusal(rmd_meeting *meeting, const rmd_link *link, const char *
              meeting->refusals == LOGGED_REFUSALS ? "; further ones go unreported" : "");
 }
 
-/* Calling again helps against a stranger on the port, and against a rank 0 that is still in an earlier ring.
- */
+/* Calling again helps against a stranger on the port, and a rank 0 that is still in an earlier ring. */
 static void end_call(rmd_meeting *meeting, rmd_decision decision, const char *how)
 {
     meeting->call = NULL;

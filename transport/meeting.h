@@ -17,8 +17,7 @@ rmd_status rmd_meeting_create(rmd_transport *transport, const rmd_place *place, 
 rmd_status rmd_meeting_form(rmd_meeting *meeting, double timeout);
 /* Any thread: there is mail to send, or a verdict. */
 void rmd_meeting_wake(rmd_meeting *meeting);
-/* Once the verdict is final, and no other thread can wake it. Waits for the last mail to leave. Accepts NULL.
- */
+/* Once the verdict is final and no thread can wake it. Waits for the last mail to leave. Accepts NULL. */
 void rmd_meeting_destroy(rmd_meeting *meeting);
 
 #endif

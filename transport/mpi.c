@@ -43,8 +43,7 @@ bool rmd_mpi_launched(void)
     return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
 }
 
-/* Open MPI 4 answers MPIX_Query_cuda_support by how it was built, even where a setting has turned CUDA off.
- */
+/* Open MPI 4 answers MPIX_Query_cuda_support by how it was built, even if a setting turns CUDA off. */
 static bool cuda_turned_off(void)
 {
     int level, index, count;

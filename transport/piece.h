@@ -30,8 +30,7 @@ rmd_stripe rmd_stripe_of(uint64_t total, unsigned rail, unsigned rails);
 /* Of the first chunk of what is left of a stripe. */
 size_t rmd_stripe_chunk_bytes(rmd_stripe rest);
 
-/* Whether a label or chunk of `bytes` can be due on this rail, when its last finished take was block `taken`.
- */
+/* Whether a label or chunk of `bytes` can be due on a rail whose last finished take was block `taken`. */
 bool rmd_piece_fits(const rmd_piece *piece, size_t bytes, uint64_t taken, unsigned rail, unsigned rails);
 
 #endif

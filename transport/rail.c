@@ -18,12 +18,13 @@
 static const double GRACE_SECONDS = 1;
 static const double CLOSE_SECONDS = 0.25;
 /* The end of a copy on the GPU does not show on the worker's descriptor in every version of UCX. */
-static const double GPU_POLL_SECONDS = 200e-6;
+static const double SHORTEST_GPU_NAP = 200e-6, LONGEST_GPU_NAP = 10e-3;
+static const double GPU_NAP_SHARE = 1.0 / 8; /* of the time since the rail was last busy */
 
 struct rmd_rail {
     rmd_transport *transport;
     const rmd_ring_options *options; /* until `opened` */
-    sem_t opened;
+    sem_t opened, reached;           /* reached: the previous rank has been heard, or never will be */
     rmd_status opening;
     pthread_t thread;
     bool has_thread;
@@ -38,7 +39,7 @@ struct rmd_rail {
     int events;
     ucp_ep_h previous; /* never sent to: closing it is what cancels receives. NULL if it is also the next */
     rmd_traffic traffic;
-    double watched_at, beat_at, broken_at;
+    double watched_at, beat_at, broken_at, busy_at;
 };
 
 static unsigned next_rank(const rmd_rail *rail)
@@ -77,7 +78,7 @@ static rmd_status open_worker(rmd_rail *rail)
         options->enter_thread(options->context);
     if (device)
         RMD_TRY(rmd_ucx_check_device(device));
-    RMD_TRY(rmd_ucx_open_context(device, &rail->context, &rail->cuda_aware));
+    RMD_TRY(rmd_ucx_open_context(device, options->want_gpu, &rail->context, &rail->cuda_aware));
     RMD_TRY(RMD_UCX_CALL(ucp_worker_create, rail->context, &parameters, &rail->traffic.worker));
     RMD_TRY(RMD_UCX_CALL(ucp_worker_get_efd, rail->traffic.worker, &rail->events));
     RMD_TRY(rmd_traffic_listen(&rail->traffic));
@@ -146,27 +147,42 @@ static void watch(rmd_rail *rail)
                          previous_rank(rail), rail->name);
 }
 
+static double nap_seconds(const rmd_rail *rail)
+{
+    if (!rail->transport->reaches_gpu || !(rail->traffic.out.active || rail->traffic.in.active))
+        return rail->transport->council.beat / 2;
+    return fmin(fmax(GPU_NAP_SHARE * (rmd_now() - rail->busy_at), SHORTEST_GPU_NAP), LONGEST_GPU_NAP);
+}
+
 static void sleep_until_needed(rmd_rail *rail)
 {
     rmd_traffic *traffic = &rail->traffic;
-    bool on_gpu = rail->transport->reaches_gpu && (traffic->out.active || traffic->in.active);
     ucs_status_t armed = ucp_worker_arm(traffic->worker);
     if (armed == UCS_ERR_BUSY)
         return;
     if (armed != UCS_OK && traffic->error == UCS_OK)
         traffic->error = armed;
-    rmd_bell_await(rail->bell, rail->events, on_gpu ? GPU_POLL_SECONDS : rail->transport->council.beat / 2);
+    rmd_bell_await(rail->bell, rail->events, nap_seconds(rail));
+}
+
+static void serve_one_round(rmd_rail *rail)
+{
+    watch(rail);
+    bool busy = ucp_worker_progress(rail->traffic.worker) > 0;
+    busy |= rmd_traffic_advance(&rail->traffic);
+    if (busy)
+        rail->busy_at = rmd_now();
+    else
+        sleep_until_needed(rail);
 }
 
 static void serve(rmd_rail *rail)
 {
-    while (rmd_council_running(rail->transport)) {
-        watch(rail);
-        bool busy = ucp_worker_progress(rail->traffic.worker) > 0;
-        busy |= rmd_traffic_advance(&rail->traffic);
-        if (!busy)
-            sleep_until_needed(rail);
-    }
+    while (rmd_council_running(rail->transport) && !rail->traffic.has_heard)
+        serve_one_round(rail);
+    sem_post(&rail->reached);
+    while (rmd_council_running(rail->transport))
+        serve_one_round(rail);
 }
 
 /* Gives NULL if the endpoint is gone at once, be it with an error. */
@@ -229,6 +245,7 @@ rmd_status rmd_rail_open(rmd_transport *transport, const rmd_ring_options *optio
     rail->traffic.rail = index;
     rail->options = options;
     sem_init(&rail->opened, 0, 0);
+    sem_init(&rail->reached, 0, 0);
     RMD_TRY(rmd_bell_create(&rail->bell));
     RMD_TRY(rmd_thread_start(&rail->thread, "ring rail", run, rail));
     rail->has_thread = true;
@@ -254,6 +271,11 @@ void rmd_rail_connect(rmd_rail *rail, const rmd_card *previous, const rmd_card *
     rmd_rail_wake(rail);
 }
 
+void rmd_rail_await_previous(rmd_rail *rail)
+{
+    rmd_semaphore_await(&rail->reached);
+}
+
 void rmd_rail_wake(rmd_rail *rail)
 {
     if (rail->bell >= 0)
@@ -268,6 +290,7 @@ void rmd_rail_destroy(rmd_rail *rail)
         pthread_join(rail->thread, NULL);
     if (rail->bell >= 0)
         close(rail->bell);
+    sem_destroy(&rail->reached);
     sem_destroy(&rail->opened);
     free(rail);
 }

@@ -150,6 +150,7 @@ static ucs_status_t on_message(void *context, const void *header, size_t header_
         return UCS_OK;
     }
     traffic->heard_at = rmd_now();
+    traffic->has_heard = true;
     if (offer.piece.kind == RMD_PIECE_HEARTBEAT)
         return UCS_OK;
     if ((parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) && keep_offer(traffic, &offer))

@@ -45,6 +45,7 @@ typedef struct {
     /* Watched by the rail. */
     ucs_status_t error; /* the first; nothing new starts after it */
     double heard_at;    /* from the previous rank */
+    bool has_heard;
 
     rmd_flow out, in;
     bool peeking;

@@ -22,8 +22,8 @@ typedef struct rmd_transport rmd_transport;
 
 /* For rings of several processes. Everything is borrowed only while the transport opens, except `context`. */
 typedef struct {
-    double
-        timeout; /* seconds within which a silent rank ends the ring; also how long UCX ranks wait to meet */
+    /* Seconds within which a silent rank ends the ring; also how long UCX ranks wait to meet. */
+    double timeout;
     bool want_gpu; /* let payloads lie in GPU memory, if the library can reach it */
     /* May be NULL. Called once by each of the transport's threads that may touch GPU memory. */
     void (*enter_thread)(void *context);
@@ -69,8 +69,8 @@ rmd_status rmd_transport_peek(rmd_transport *transport, void *label, size_t *byt
  * which it was sent is not copied. */
 rmd_status rmd_transport_take(rmd_transport *transport, void *payload);
 
-/* Any thread of any rank, rank 0 too. Copies the note. One rank's notes arrive in order, never behind blocks.
- */
+/* Any thread of any rank, rank 0 too. Copies the note, and never waits. One rank's notes arrive in order, and
+ * never behind blocks. Rank 0 keeps them in memory until they are collected or the transport is destroyed. */
 rmd_status rmd_transport_post(rmd_transport *transport, const void *note, size_t bytes);
 /* One thread of rank 0. Waits for a note; `note` has room for RMD_NOTE_BYTES. */
 rmd_status rmd_transport_collect(rmd_transport *transport, void *note, size_t *bytes);

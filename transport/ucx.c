@@ -87,6 +87,17 @@ static rmd_status connect_rails(rmd_transport *transport)
     return status;
 }
 
+/* UCX may abort if a peer closes a rail that is still connecting. So no rank goes on, and perhaps ends the
+ * ring over its input, until every rail of every rank has carried a heartbeat. */
+static rmd_status prove_rails(rmd_transport *transport)
+{
+    const rmd_ucx_state *state = transport->state;
+    char nothing = 0;
+    for (unsigned i = 0; i < transport->rails; i++)
+        rmd_rail_await_previous(state->rails[i]);
+    return rmd_transport_gather(transport, &nothing, 0, &nothing);
+}
+
 static rmd_status join_ring(rmd_transport *transport, const rmd_ring_options *options, const rmd_place *place)
 {
     rmd_status status = prepare(transport, options, place);
@@ -97,7 +108,10 @@ static rmd_status join_ring(rmd_transport *transport, const rmd_ring_options *op
         rmd_council_adjourn(transport); /* there is no ring to wait for */
         return status;
     }
-    return transport->ranks > 1 ? connect_rails(transport) : RMD_OK;
+    if (transport->ranks == 1)
+        return RMD_OK;
+    RMD_TRY(connect_rails(transport));
+    return prove_rails(transport);
 }
 
 rmd_status rmd_transport_open_ucx(const rmd_ring_options *options, rmd_transport **out)

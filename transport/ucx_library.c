@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "transport/ucx.h"
 
+#include <net/if.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -137,7 +138,25 @@ static rmd_status query_cuda(ucp_context_h context, bool *cuda_aware)
     return RMD_OK;
 }
 
-rmd_status rmd_ucx_open_context(const char *device, ucp_context_h *context, bool *cuda_aware)
+static rmd_status configure(ucp_config_t *config, const char *device, bool want_gpu)
+{
+    if (device)
+        RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "NET_DEVICES", device));
+    /* Leaves out cuda_ipc, over which a neighbour would offer GPU memory. Without a CUDA context, some
+     * versions of UCX crash on the offer. */
+    if (!want_gpu)
+        RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "SHM_DEVICES", "memory"));
+    /* When a peer hangs up during a zero-copy send over TCP, UCX completes it twice and aborts. Copies are as
+     * fast if the segments are large, and RDMA transfers heed neither setting. */
+    bool may_use_tcp = !device || if_nametoindex(device) != 0;
+    if (may_use_tcp) {
+        RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "ZCOPY_THRESH", "inf"));
+        RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "TX_SEG_SIZE", "64k"));
+    }
+    return RMD_OK;
+}
+
+rmd_status rmd_ucx_open_context(const char *device, bool want_gpu, ucp_context_h *context, bool *cuda_aware)
 {
     const ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                      .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
@@ -145,7 +164,7 @@ rmd_status rmd_ucx_open_context(const char *device, ucp_context_h *context, bool
     ucp_context_h opened = NULL;
     take_over_log();
     RMD_TRY(RMD_UCX_CALL(ucp_config_read, NULL, NULL, &config));
-    rmd_status status = device ? RMD_UCX_CALL(ucp_config_modify, config, "NET_DEVICES", device) : RMD_OK;
+    rmd_status status = configure(config, device, want_gpu);
     if (status == RMD_OK)
         status = RMD_UCX_CALL(ucp_init, &parameters, config, &opened);
     ucp_config_release(config);
@@ -162,7 +181,7 @@ rmd_status rmd_ucx_describe(rmd_library_info *info)
 {
     ucp_context_h context;
     snprintf(info->version, sizeof info->version, "UCX %s", ucp_get_version_string());
-    RMD_TRY(rmd_ucx_open_context(NULL, &context, &info->cuda_aware));
+    RMD_TRY(rmd_ucx_open_context(NULL, true, &context, &info->cuda_aware));
     ucp_cleanup(context);
     return RMD_OK;
 }

@@ -14,7 +14,7 @@ rmd_status rmd_ucx_check(ucs_status_t result, const char *call);
 /* Refuses a name that is none of this host's network devices, about which UCX itself would only warn. */
 rmd_status rmd_ucx_check_device(const char *device);
 /* With `device` NULL, UCX chooses. On RMD_OK the caller passes *context to ucp_cleanup. */
-rmd_status rmd_ucx_open_context(const char *device, ucp_context_h *context, bool *cuda_aware);
+rmd_status rmd_ucx_open_context(const char *device, bool want_gpu, ucp_context_h *context, bool *cuda_aware);
 /* Drops UCX's complaints on the calling thread from now on, as closing a broken connection brings many. */
 void rmd_ucx_mute_thread(void);
 
