@@ -31,7 +31,7 @@ static rmd_status move_blocks(rmd_transport *ring, void *payload, unsigned count
 static rmd_status measure(rmd_transport *ring, void *payload)
 {
     memset(payload, 1, BLOCK_BYTES);
-    RMD_TRY(move_blocks(ring, payload, 1)); /* connects the rails */
+    RMD_TRY(move_blocks(ring, payload, 1)); /* warms the buffers and the connections up */
     double start = rmd_now();
     RMD_TRY(move_blocks(ring, payload, BLOCKS));
     double seconds = rmd_now() - start;

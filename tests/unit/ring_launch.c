@@ -15,13 +15,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
 
-enum { PATIENCE_SECONDS = 90, POLL_MICROSECONDS = 2000 };
+enum { POLL_MICROSECONDS = 2000 };
 
 typedef struct {
     char *words[32];
@@ -74,9 +73,10 @@ static void set_environment(void)
         {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
         {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
         {"OMPI_MCA_pml", "ob1"},
-        {"OMPI_MCA_btl", "self,vader"},
+        {"OMPI_MCA_btl", "^tcp,openib,ofi,uct,usnic"}, /* leaves shared memory, CUDA-aware or not */
         {"OMPI_MCA_btl_tcp_if_include", "lo"},
         {"OMPI_MCA_oob_tcp_if_include", "lo"},
+        {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
         {"OMPI_MCA_plm", "isolated"}, /* needs no ssh */
 #ifdef __SANITIZE_THREAD__
         {"UCX_MEM_EVENTS", "n"},
@@ -230,7 +230,7 @@ void ring_start(ring *self, const char *scenario, unsigned ranks)
 int ring_wait_for(ring *self, unsigned rank)
 {
     int status = 0;
-    double deadline = rmd_now() + PATIENCE_SECONDS;
+    double deadline = rmd_now() + HANG_SECONDS;
     while (waitpid(self->processes[rank], &status, WNOHANG) == 0) {
         if (rmd_now() > deadline)
             fail_msg("process %u hangs", rank);
@@ -253,6 +253,8 @@ void ring_expect(ring *self, rmd_status verdict, unsigned absent)
     bool launched = ring_is(self, "mpi");
     if (launched)
         assert_int_equal(ring_wait_for(self, 0), exit_status_of(verdict));
+    if (launched && verdict == RMD_PEER_LOST)
+        return; /* mpirun kills the other ranks once the first has left */
     for (unsigned rank = 0; rank < self->ranks; rank++) {
         if (rank == absent)
             continue;
@@ -266,7 +268,7 @@ int ring_await_mark(const ring *self, const char *name, unsigned rank)
 {
     char path[PATH_MAX];
     assert_int_equal(rmd_path(path, "%s/%s.%u", self->folder, name, rank), RMD_OK);
-    for (double deadline = rmd_now() + PATIENCE_SECONDS; rmd_now() < deadline; usleep(POLL_MICROSECONDS)) {
+    for (double deadline = rmd_now() + HANG_SECONDS; rmd_now() < deadline; usleep(POLL_MICROSECONDS)) {
         FILE *file = fopen(path, "r");
         if (!file)
             continue;
@@ -277,19 +279,4 @@ int ring_await_mark(const ring *self, const char *name, unsigned rank)
     }
     fail_msg("rank %u left no mark '%s'", rank, name);
     return -1;
-}
-
-static double mark_time(const ring *self, const char *name, unsigned rank)
-{
-    char path[PATH_MAX];
-    struct stat status;
-    assert_int_equal(rmd_path(path, "%s/%s.%u", self->folder, name, rank), RMD_OK);
-    assert_int_equal(stat(path, &status), 0);
-    return (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
-}
-
-double ring_between_marks(const ring *self, const char *name, unsigned rank, const char *later_name,
-                          unsigned later_rank)
-{
-    return mark_time(self, later_name, later_rank) - mark_time(self, name, rank);
 }

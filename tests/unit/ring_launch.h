@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-enum { MOST_RANKS = 4 };
+enum { MOST_RANKS = 4, HANG_SECONDS = 90 /* after which a wait fails the test */ };
 
 typedef struct {
     /* A test may change these between starts. */
@@ -37,12 +37,8 @@ void ring_kill(ring *self, unsigned rank);
 /* All ranks but `absent`, which may be MOST_RANKS, must end with this verdict and its exit status. */
 void ring_expect(ring *self, rmd_status verdict, unsigned absent);
 
-/* Marks are files by which ranks and the test signal to each other. This waits for one, and gives its value.
- */
+/* Marks are files by which ranks and the test signal to each other. Waits for one, and gives its value. */
 int ring_await_mark(const ring *self, const char *name, unsigned rank);
-/* Seconds from one mark to another. */
-double ring_between_marks(const ring *self, const char *name, unsigned rank, const char *later_name,
-                          unsigned later_rank);
 void ring_write(const ring *self, const char *name, const char *content);
 unsigned ring_count_in_log(const ring *self, const char *text);
 

@@ -73,11 +73,11 @@ static void fill(unsigned char *data, size_t bytes, uint64_t seed)
 
 static bool is_filled(const unsigned char *data, size_t bytes, uint64_t seed)
 {
-    unsigned char *expected = map(bytes);
-    fill(expected, bytes, seed);
-    bool same = memcmp(data, expected, bytes) == 0;
-    unmap(expected, bytes);
-    return same;
+    size_t at = 0;
+    for (uint64_t word = seed; at + sizeof word <= bytes; at += sizeof word, word += seed | 1)
+        if (memcmp(data + at, &word, sizeof word) != 0)
+            return false;
+    return memcmp(data + at, &seed, bytes - at) == 0;
 }
 
 static rmd_status send_block(player *self, size_t index, size_t bytes)
@@ -169,6 +169,14 @@ static void *send_blocks(void *argument)
     return NULL;
 }
 
+static bool is_cuda_aware(const player *self)
+{
+    rmd_library_info info;
+    OK(strcmp(rmd_transport_name(self->ring), "mpi") == 0 ? rmd_mpi_describe(&info)
+                                                          : rmd_ucx_describe(&info));
+    return info.cuda_aware;
+}
+
 static void play_blocks(player *self)
 {
     uint64_t total = 0, counted = 0;
@@ -186,47 +194,44 @@ static void play_blocks(player *self)
     }
     CHECK(counted == total);
     CHECK(self->ranks == 1 || self->threads_entered == rails);
-    CHECK(!rmd_transport_reaches_gpu(self->ring));
+    CHECK(rmd_transport_reaches_gpu(self->ring) ==
+          (self->ranks > 1 && self->options.want_gpu && is_cuda_aware(self)));
 }
 
-/* Huge: one block that no int can count, marked once a mebibyte so that the sender needs no memory. */
+/* Huge: one block that no int can count. Only its ends have memory of their own, and are compared. */
 
-static const size_t HUGE_BYTES = (size_t)INT32_MAX + 9 * (size_t)MIB;
+enum { HUGE_PART = 16 * MIB, HUGE_END = 2 * HUGE_PART };
 
-static void *send_huge(void *argument)
+static const size_t HUGE_BYTES = (size_t)INT32_MAX + 1 + HUGE_PART;
+
+static unsigned char *map_huge(void)
 {
-    const player *self = argument;
-    unsigned char label[RMD_LABEL_BYTES] = {0}, *payload = map(HUGE_BYTES);
-    for (size_t at = 0; at < HUGE_BYTES; at += MIB)
-        fill(payload + at, 8, at + 1);
-    OK(rmd_transport_send(self->ring, label, payload, HUGE_BYTES));
-    unmap(payload, HUGE_BYTES);
-    return NULL;
-}
-
-static void receive_huge(const player *self)
-{
-    unsigned char label[RMD_LABEL_BYTES], *payload = map(HUGE_BYTES);
-    (void)madvise(payload, HUGE_BYTES, MADV_HUGEPAGE); /* only saves time */
-    size_t bytes = 0;
-    OK(rmd_transport_peek(self->ring, label, &bytes));
-    CHECK(bytes == HUGE_BYTES);
-    OK(rmd_transport_take(self->ring, payload));
-    for (size_t at = 0; at < HUGE_BYTES; at += MIB)
-        CHECK(is_filled(payload + at, 8, at + 1));
-    unmap(payload, HUGE_BYTES);
+    unsigned char *payload = map(HUGE_BYTES);
+    int filler = memfd_create("filler", MFD_CLOEXEC);
+    CHECK(filler >= 0 && ftruncate(filler, HUGE_PART) == 0);
+    for (size_t at = HUGE_END; at < HUGE_BYTES - HUGE_END; at += HUGE_PART)
+        CHECK(mmap(payload + at, HUGE_PART, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
+                   filler, 0) != MAP_FAILED);
+    close(filler);
+    return payload;
 }
 
 static void play_huge(player *self)
 {
-    if (self->rank != 0) {
-        receive_huge(self);
-        return;
+    unsigned char label[RMD_LABEL_BYTES] = {0}, *payload = map_huge(),
+                  *tail = payload + HUGE_BYTES - HUGE_END;
+    if (self->rank == 0) {
+        fill(payload, HUGE_END, seed_of(0, 0));
+        fill(tail, HUGE_END, seed_of(0, 1));
+        OK(rmd_transport_send(self->ring, label, payload, HUGE_BYTES));
+    } else {
+        size_t bytes = 0;
+        OK(rmd_transport_peek(self->ring, label, &bytes));
+        CHECK(bytes == HUGE_BYTES);
+        OK(rmd_transport_take(self->ring, payload));
+        CHECK(is_filled(payload, HUGE_END, seed_of(0, 0)) && is_filled(tail, HUGE_END, seed_of(0, 1)));
     }
-    pthread_t sender = start(send_huge, self);
-    if (self->ranks == 1)
-        receive_huge(self);
-    join(sender);
+    unmap(payload, HUGE_BYTES);
 }
 
 /* In place: a ring of one takes a block where it lies. The memory is out of bounds, so a copy would fault. */
@@ -268,14 +273,13 @@ static size_t note_bytes(size_t index)
 
 static void post_notes(player *self)
 {
-    unsigned char *note = map(RMD_NOTE_BYTES + 1);
+    unsigned char *note = map(RMD_NOTE_BYTES);
     for (size_t i = 0; i < NOTE_COUNT; i++) {
         memcpy(note, &self->rank, sizeof self->rank);
         fill(note + sizeof self->rank, note_bytes(i) - sizeof self->rank, seed_of(self->rank, i));
         OK(rmd_transport_post(self->ring, note, note_bytes(i)));
     }
-    CHECK(self->rank > 0 || rmd_transport_post(self->ring, note, RMD_NOTE_BYTES + 1) == RMD_INVALID);
-    unmap(note, RMD_NOTE_BYTES + 1);
+    unmap(note, RMD_NOTE_BYTES);
 }
 
 static void collect_notes(player *self)
@@ -290,6 +294,7 @@ static void collect_notes(player *self)
         CHECK(from < self->ranks && bytes == note_bytes(counts[from]));
         CHECK(is_filled(note + sizeof from, bytes - sizeof from, seed_of(from, counts[from]++)));
     }
+    CHECK(rmd_transport_post(self->ring, note, RMD_NOTE_BYTES + 1) == RMD_INVALID);
     OK(rmd_transport_post(self->ring, NULL, 0));
     OK(rmd_transport_collect(self->ring, note, &bytes));
     CHECK(bytes == 0);
@@ -333,15 +338,34 @@ static void play_mail(player *self)
     join(sender);
 }
 
-/* Dawdle: one rank makes no call for longer than the timeout, and the others' finish waits for it. */
+/* Dawdle: rank 0 comes to a gather later than the timeout, and the last rank keeps the finish waiting. */
 static void play_dawdle(player *self)
 {
-    if (self->rank == self->victim) {
+    if (self->rank == 0)
         pause_for(1.3 * self->options.timeout);
+    gather_shares(self, 100);
+    if (self->rank == self->ranks - 1) {
+        pause_for(0.1);
         leave_mark(self, "awake", 1);
     }
     OK(rmd_transport_finish(self->ring));
-    CHECK(has_mark(self, "awake", self->victim));
+    CHECK(has_mark(self, "awake", self->ranks - 1));
+}
+
+/* Chatter: threads post notes that nobody collects, during a gather and right up to the finish. */
+
+static void *chatter(void *argument)
+{
+    post_notes(argument);
+    return NULL;
+}
+
+static void play_chatter(player *self)
+{
+    pthread_t threads[] = {start(chatter, self), start(chatter, self)};
+    gather_shares(self, 100);
+    for (size_t i = 0; i < RMD_COUNT_OF(threads); i++)
+        join(threads[i]);
 }
 
 /* Stuck: an abort finds threads waiting in every kind of call. */
@@ -543,11 +567,14 @@ static void play(player *self, const char *scenario)
         const char *name;
         void (*play)(player *);
     } scenarios[] = {
-        {"blocks", play_blocks},   {"huge", play_huge},       {"in-place", play_in_place},
-        {"mail", play_mail},       {"dawdle", play_dawdle},   {"stuck", play_stuck},
-        {"quarrel", play_quarrel}, {"flow", play_flow},       {"abort", play_abort},
-        {"kill", play_kill},       {"freeze", play_freeze},   {"desert", play_desert},
-        {"wait", play_wait},       {"intrude", play_intrude}, {"meet", meet},
+        {"blocks", play_blocks},     {"huge", play_huge},
+        {"in-place", play_in_place}, {"mail", play_mail},
+        {"dawdle", play_dawdle},     {"stuck", play_stuck},
+        {"quarrel", play_quarrel},   {"flow", play_flow},
+        {"abort", play_abort},       {"kill", play_kill},
+        {"freeze", play_freeze},     {"desert", play_desert},
+        {"wait", play_wait},         {"intrude", play_intrude},
+        {"chatter", play_chatter},   {"meet", meet},
     };
     size_t i = 0;
     while (strcmp(scenarios[i].name, scenario) != 0)
@@ -561,6 +588,12 @@ static void count_thread(void *context)
     self->threads_entered++;
 }
 
+/* Even ranks ask for GPU payloads and odd ones do not, so that both kinds meet in every ring. */
+static bool wants_gpu(const char *rank)
+{
+    return rank && strtol(rank, NULL, 10) % 2 == 0;
+}
+
 static rmd_status open_ring(player *self, int argc, char **argv)
 {
     static const char *const rails[] = {"lo", "lo", "lo"};
@@ -569,8 +602,11 @@ static rmd_status open_ring(player *self, int argc, char **argv)
     CHECK(rmd_mpi_launched() == (strcmp(argv[ARG_BACKEND], "mpi") == 0));
     if (strcmp(argv[ARG_BACKEND], "self") == 0)
         return rmd_transport_open_self(&self->ring);
-    if (strcmp(argv[ARG_BACKEND], "mpi") == 0)
+    if (strcmp(argv[ARG_BACKEND], "mpi") == 0) {
+        self->options.want_gpu = wants_gpu(getenv("OMPI_COMM_WORLD_RANK"));
         return rmd_transport_open_mpi(&self->options, &self->ring);
+    }
+    self->options.want_gpu = wants_gpu(argv[ARG_RANK]);
     self->options.key_file = argv[ARG_KEY];
     self->options.rank = (int)strtol(argv[ARG_RANK], NULL, 10);
     self->options.rails = rails;

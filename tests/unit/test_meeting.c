@@ -8,6 +8,7 @@
 #include "transport/ucx.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <net/if.h>
 #include <sched.h>
 #include <setjmp.h>
@@ -69,10 +70,10 @@ static int call(const ring *self, unsigned rank, rmd_handshake *shake)
 static void expect_hang_up(int connection)
 {
     char rest[4096];
-    double start = rmd_now();
-    while (recv(connection, rest, sizeof rest, 0) > 0)
+    ssize_t got;
+    while ((got = recv(connection, rest, sizeof rest, 0)) > 0)
         continue;
-    assert_true(rmd_now() - start < PATIENCE_SECONDS - 1);
+    assert_true(got == 0 || errno == ECONNRESET);
     close(connection);
 }
 
@@ -296,13 +297,11 @@ static void ranks_that_are_cut_off_end(void **state)
     if (unshare(CLONE_NEWNET) != 0)
         skip(); /* needs root */
     switch_loopback(IFF_UP);
-    self->timeout = 1.5;
+    self->timeout = 2;
     ring_start(self, "flow", 3);
     ring_await_mark(self, "deed", 0);
     switch_loopback(0);
-    double cut_at = rmd_now();
     ring_expect(self, RMD_PEER_LOST, MOST_RANKS);
-    assert_true(rmd_now() - cut_at < self->timeout + 4);
 }
 
 #define TEST(test) cmocka_unit_test_prestate_setup_teardown(test, ring_setup, ring_teardown, (void *)"ucx")

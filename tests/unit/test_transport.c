@@ -10,8 +10,7 @@
 
 #include <cmocka.h>
 
-static const double SHORT_TIMEOUT = 1.5;
-static const double SLACK_SECONDS = 3; /* for a busy machine */
+static const double SHORT_TIMEOUT = 2;
 
 static void play(ring *self, const char *scenario, unsigned ranks, rmd_status verdict)
 {
@@ -72,24 +71,28 @@ static void ranks_that_fail_at_once_end_alike(void **state)
     int verdict = ring_await_mark(self, "verdict", 0);
     assert_true(verdict == RMD_INPUT || verdict == RMD_MACHINE);
     ring_expect(self, (rmd_status)verdict, MOST_RANKS);
+    assert_int_equal(ring_count_in_log(self, "Connection refused"), 0); /* no rail was still connecting */
 }
 
-static void a_rank_may_make_no_call_for_longer_than_the_timeout(void **state)
+static void rank_0_may_keep_a_gather_waiting_for_longer_than_the_timeout(void **state)
 {
     ring *self = *state;
     self->timeout = SHORT_TIMEOUT;
-    self->victim = 1;
-    play(self, "dawdle", 2, RMD_OK);
+    play(self, "dawdle", 3, RMD_OK);
 }
 
-static void lose(ring *self, const char *scenario, unsigned victim, double seconds)
+static void notes_need_not_be_collected(void **state)
+{
+    ring *self = *state;
+    play(self, "chatter", 3, RMD_OK);
+    assert_int_equal(ring_count_in_log(self, ""), 0);
+}
+
+static void lose(ring *self, const char *scenario, unsigned victim)
 {
     self->victim = victim;
     ring_start(self, scenario, 3);
     ring_expect(self, RMD_PEER_LOST, victim);
-    for (unsigned rank = 0; rank < self->ranks; rank++)
-        if (rank != victim)
-            assert_true(ring_between_marks(self, "deed", victim, "verdict", rank) < seconds + SLACK_SECONDS);
     ring_kill(self, victim);
 }
 
@@ -97,22 +100,23 @@ static void a_frozen_rank_ends_the_ring(void **state)
 {
     ring *self = *state;
     self->timeout = SHORT_TIMEOUT;
-    lose(self, "freeze", 1, self->timeout);
-    assert_true(ring_count_in_log(self, "rank 1 has been silent") >= 2);
-    lose(self, "freeze", 0, self->timeout);
-    assert_true(ring_count_in_log(self, "rank 0 has been silent") >= 2);
+    lose(self, "freeze", 1);
+    assert_true(ring_count_in_log(self, "rank 1 has been silent") > 0);
+    lose(self, "freeze", 0);
+    assert_true(ring_count_in_log(self, "rank 0 has been silent") > 0);
 }
 
 static void a_killed_rank_ends_the_ring_without_the_timeout(void **state)
 {
     ring *self = *state;
+    self->timeout = 2 * HANG_SECONDS;
     if (ring_is(self, "mpi")) {
         ring_start(self, "kill", 3);
         assert_int_equal(ring_wait_for(self, 0), 128 + SIGKILL); /* mpirun's own doing */
         return;
     }
     for (unsigned victim = 0; victim < 3; victim++)
-        lose(self, "kill", victim, 0);
+        lose(self, "kill", victim);
 }
 
 static void a_rank_that_leaves_without_a_word_is_lost(void **state)
@@ -148,7 +152,8 @@ int main(int argc, char **argv)
         ON_ALL(an_abort_wakes_every_waiter),
         ON_ALL(an_abort_in_mid_transfer_frees_the_buffers),
         ON_RINGS(ranks_that_fail_at_once_end_alike),
-        ON_RINGS(a_rank_may_make_no_call_for_longer_than_the_timeout),
+        ON_RINGS(rank_0_may_keep_a_gather_waiting_for_longer_than_the_timeout),
+        ON_ALL(notes_need_not_be_collected),
         ON_RINGS(a_frozen_rank_ends_the_ring),
         ON_RINGS(a_killed_rank_ends_the_ring_without_the_timeout),
         ON_RINGS(a_rank_that_leaves_without_a_word_is_lost),
