@@ -75,10 +75,10 @@ static rmd_plan resident(const rmd_plan_request *request, const box_size *size)
 }
 
 static rmd_plan streamed(const rmd_plan_request *request, const box_size *size, uint32_t workers,
-                         uint32_t spare)
+                         uint32_t narrowest, uint32_t spare)
 {
     uint32_t slices = request->stencil.slices;
-    uint32_t window = RMD_MIN(slices, rmd_least_window(request->stencil, request->phases) + spare);
+    uint32_t window = RMD_MIN(slices, narrowest + spare);
     uint32_t dock = LEAST_DOCK_SLOTS + spare;
     uint64_t block_bytes = rmd_payload_bytes(size->largest);
     uint64_t window_bytes =
@@ -103,9 +103,10 @@ static bool widest(const rmd_plan_request *request, const box_size *size, uint32
 {
     uint64_t launch_atoms = request->launch_atoms * (request->ranks == 1 ? LONE_LAUNCHES : 1);
     uint32_t spare = spare_for(request, size, launch_atoms, workers);
-    *plan = streamed(request, size, workers, spare);
+    uint32_t narrowest = rmd_least_window(request->stencil, request->phases);
+    *plan = streamed(request, size, workers, narrowest, spare);
     while (plan->device_bytes > request->device_bytes && spare > 0)
-        *plan = streamed(request, size, workers, --spare);
+        *plan = streamed(request, size, workers, narrowest, --spare);
     return plan->device_bytes <= request->device_bytes &&
            spare >= spare_for(request, size, request->launch_atoms, workers);
 }
@@ -125,6 +126,10 @@ bool rmd_plan_make(const rmd_plan_request *request, rmd_plan *plan)
         if (good || workers <= fewest)
             break;
     }
+    /* Shared slots must each fit the largest slice, so for a droplet a slot for every slice may take less. */
+    rmd_plan unshared = streamed(request, &size, fewest, request->stencil.slices, 0);
+    if (plan->device_bytes > request->device_bytes && unshared.device_bytes < plan->device_bytes)
+        *plan = unshared;
     if (may_reside && whole.device_bytes < plan->device_bytes)
         *plan = whole;
     return plan->device_bytes <= request->device_bytes;
