@@ -19,5 +19,7 @@ RMD_INLINE uint64_t rmd_checksum_term(uint64_t word, uint64_t position)
 
 /* `bytes` is a multiple of 8. */
 uint64_t rmd_checksum(const void *data, size_t bytes);
+/* The terms of a part whose first word has this position in the whole. */
+uint64_t rmd_checksum_part(const void *data, size_t bytes, uint64_t first_position);
 
 #endif

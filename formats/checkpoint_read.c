@@ -14,6 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { PIECE_VALUES = 32768 };
+
 typedef struct {
     const char *name;
     char path[PATH_MAX];
@@ -174,25 +176,20 @@ static bool all_finite(const double *values, size_t count)
     return sum == 0;
 }
 
-static const char *payload_fault(const rmd_block_header *header, const void *payload)
+static const char *value_fault(int field, const void *values, size_t count)
 {
-    size_t count = header->count;
-    if (rmd_checksum(payload, rmd_payload_bytes(count)) != header->payload_checksum)
-        return "its atoms do not match their checksum";
-    if (count == 0)
-        return NULL;
-    if (!all_finite(rmd_field_array(payload, count, RMD_FIELD_POSITION), 3 * count))
-        return "a position is not finite";
-    if (!all_finite(rmd_field_array(payload, count, RMD_FIELD_VELOCITY), 3 * count))
-        return "a velocity is not finite";
-    const int64_t *ids = rmd_field_array(payload, count, RMD_FIELD_ID);
-    const rmd_tag *tags = rmd_field_array(payload, count, RMD_FIELD_TAG);
-    for (size_t i = 0; i < count; i++) {
+    if (field < RMD_FIELD_VELOCITY)
+        return all_finite(values, count) ? NULL : "a position is not finite";
+    if (field < RMD_FIELD_ID)
+        return all_finite(values, count) ? NULL : "a velocity is not finite";
+    const int64_t *ids = values;
+    for (size_t i = 0; field == RMD_FIELD_ID && i < count; i++)
         if (ids[i] < 1 || ids[i] > RMD_MAX_ID)
             return "an atom's id is out of range";
+    const rmd_tag *tags = values;
+    for (size_t i = 0; field == RMD_FIELD_TAG && i < count; i++)
         if (tags[i].type != 1)
             return "an atom has a type that the model lacks";
-    }
     return NULL;
 }
 
@@ -202,6 +199,28 @@ static rmd_status report(const rmd_extent *extent, const char *fault, rmd_damage
         return RMD_OK;
     return RMD_DAMAGED(damage, RMD_BLOCKS_FILE ": slice %u, at byte %" PRIu64 ": %s", extent->slice,
                        extent->offset, fault);
+}
+
+/* In pieces, so that each is checked while it is still in the processor's cache. */
+static rmd_status read_payload(const source *file, const rmd_extent *extent, const rmd_block_header *header,
+                               void *payload, rmd_damage *damage)
+{
+    const char *fault = NULL;
+    uint64_t checksum = 0;
+    for (size_t done = 0; done < RMD_FIELDS * extent->count;) {
+        size_t start = done * RMD_VALUE_BYTES;
+        size_t values = RMD_MIN(PIECE_VALUES, extent->count - done % extent->count);
+        void *piece = (char *)payload + start;
+        RMD_TRY(source_read(file, extent->offset + sizeof *header + start, piece, values * RMD_VALUE_BYTES,
+                            damage));
+        checksum += rmd_checksum_part(piece, values * RMD_VALUE_BYTES, done);
+        if (!fault)
+            fault = value_fault((int)(done / extent->count), piece, values);
+        done += values;
+    }
+    return report(extent,
+                  checksum == header->payload_checksum ? fault : "its atoms do not match their checksum",
+                  damage);
 }
 
 rmd_status rmd_checkpoint_read(rmd_checkpoint *checkpoint, uint32_t slice, rmd_block_header *header,
@@ -214,9 +233,7 @@ rmd_status rmd_checkpoint_read(rmd_checkpoint *checkpoint, uint32_t slice, rmd_b
     RMD_TRY(source_read(&checkpoint->blocks, extent->offset, header, sizeof *header, damage));
     RMD_TRY(report(extent, header_fault(checkpoint, extent, header), damage));
     checkpoint->lag = header->lag;
-    RMD_TRY(source_read(&checkpoint->blocks, extent->offset + sizeof *header, payload,
-                        rmd_payload_bytes(extent->count), damage));
-    return report(extent, payload_fault(header, payload), damage);
+    return read_payload(&checkpoint->blocks, extent, header, payload, damage);
 }
 
 /* Room for any block's payload, or NULL. */
@@ -225,7 +242,7 @@ static void *allocate_payload(const rmd_manifest *manifest)
     uint64_t largest = 1;
     for (uint32_t slice = 0; slice < manifest->slices; slice++)
         largest = RMD_MAX(largest, manifest->counts[slice]);
-    return malloc(rmd_payload_bytes(largest));
+    return calloc(largest, RMD_ATOM_BYTES);
 }
 
 rmd_status rmd_checkpoint_verify(rmd_checkpoint *checkpoint, rmd_damage *damage)
