@@ -1,8 +1,8 @@
 /* The pipeline: one rank's threads, and the only time loop.
  *
- *   previous rank -> input thread -> input slots -> worker thread -> output slots -> output thread -> next
- * rank ^                              | last rank -> store thread -> store (rank 0)          '-> outlet ->
- * storage thread -> notes -> rank 0
+ *   previous rank -> input thread -> slots -> worker thread -> slots -> output thread -> next rank
+ *                         ^-------.                 |
+ *   last rank -> store thread -> store (rank 0)     '-> outlet -> storage thread -> notes -> rank 0
  *
  * Blocks go round in laps. Each carries the lap's itinerary, and each stage that it meets takes the next pass
  * that the itinerary allows, or only hands it on. A resident rank needs no store: its laps are single passes,

@@ -41,6 +41,14 @@ static bool holds_slot(const model *self, uint32_t slice)
            !(self->slices[slice].gone && stencil_has_finished(self, slice, self->phases));
 }
 
+static uint32_t slice_after_first(const model *self, uint32_t places)
+{
+    uint32_t slice = self->first_slice + places;
+    while (slice >= self->stencil.slices)
+        slice -= self->stencil.slices;
+    return slice;
+}
+
 /* These three each make one move if they can. */
 
 static bool admit(model *self)
@@ -52,7 +60,8 @@ static bool admit(model *self)
     assert_int_equal(expects, self->arrived < slices && held < self->window);
     if (!expects)
         return false;
-    assert_int_equal(slice, (self->first_slice + self->arrived++) % slices);
+    assert_int_equal(slice, slice_after_first(self, self->arrived));
+    self->arrived++;
     uint32_t slot = rmd_schedule_admit(self->schedule);
     assert_in_range(slot, FIRST_SLOT, FIRST_SLOT + self->window - 1);
     assert_true(self->window < slices || slot == FIRST_SLOT + slice);
@@ -68,8 +77,7 @@ static bool work(model *self)
     rmd_item items[MOST_SLICES];
     size_t count = rmd_schedule_take(self->schedule, STAGE, items), ready = 0;
     for (uint32_t age = 0; age < self->arrived; age++) {
-        uint32_t slice = (self->first_slice + age) % self->stencil.slices,
-                 phase = self->slices[slice].finished;
+        uint32_t slice = slice_after_first(self, age), phase = self->slices[slice].finished;
         if (phase == self->phases || !stencil_has_finished(self, slice, phase))
             continue;
         assert_true(ready < count);
@@ -89,7 +97,7 @@ static bool work(model *self)
 static bool leave(model *self)
 {
     uint32_t rotation = self->stencil.periodic ? self->phases * self->stencil.order : 0;
-    uint32_t slice = (self->first_slice + rotation + self->left) % self->stencil.slices;
+    uint32_t slice = slice_after_first(self, rotation + self->left);
     bool finished = self->slices[slice].here && self->slices[slice].finished == self->phases;
     assert_int_equal(rmd_schedule_leaving(self->schedule), finished ? self->slices[slice].slot : RMD_NO_SLOT);
     if (!finished)
