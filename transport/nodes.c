@@ -91,10 +91,10 @@ static rmd_status resolve(const char *node, rmd_address *address)
     if (error) /* a name server that is out of reach is worth another try */
         return RMD_FAIL(error == EAI_AGAIN ? RMD_PEER_LOST : RMD_INPUT, "ring.nodes: cannot look up '%s': %s",
                         host, gai_strerror(error));
-    const struct addrinfo *chosen = list;
-    while (chosen && chosen->ai_family != AF_INET)
-        chosen = chosen->ai_next;
-    bool usable = copy_address((chosen ? chosen : list)->ai_addr, address);
+    bool usable = false;
+    for (const struct addrinfo *entry = list; entry && !(usable && is_v4(address)); entry = entry->ai_next)
+        if (!usable || entry->ai_family == AF_INET)
+            usable = copy_address(entry->ai_addr, address);
     freeaddrinfo(list);
     return usable ? RMD_OK : RMD_FAIL(RMD_INPUT, "ring.nodes: '%s' has no IP address", host);
 }

@@ -146,8 +146,8 @@ static rmd_status configure(ucp_config_t *config, const char *device, bool want_
      * versions of UCX crash on the offer. */
     if (!want_gpu)
         RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "SHM_DEVICES", "memory"));
-    /* When a peer hangs up during a zero-copy send over TCP, UCX completes it twice and aborts. Copies are as
-     * fast if the segments are large, and RDMA transfers heed neither setting. */
+    /* When a peer hangs up during a zero-copy send over TCP, UCX may complete it twice and abort. Copies are
+     * nearly as fast if the segments are large, and RDMA transfers heed neither setting. */
     bool may_use_tcp = !device || if_nametoindex(device) != 0;
     if (may_use_tcp) {
         RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "ZCOPY_THRESH", "inf"));

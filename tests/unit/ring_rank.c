@@ -157,8 +157,9 @@ enum { BLOCK_COUNT = 150 };
 
 static size_t block_bytes(size_t index)
 {
-    static const size_t sizes[] = {0,       0,           1,       63,          128,         129, 8191, 65536,
-                                   4 * MIB, 4 * MIB + 1, 8 * MIB, 8 * MIB + 1, 8 * MIB - 1, 0,   LARGE};
+    static const size_t sizes[] = {0,         0,           1,           63,        128,
+                                   129,       8191,        65536,       4UL * MIB, 4 * MIB + 1,
+                                   8UL * MIB, 8 * MIB + 1, 8 * MIB - 1, 0,         LARGE};
     return index < RMD_COUNT_OF(sizes) ? sizes[index] : seed_of(0, index) % 3000 * (index % 3);
 }
 
