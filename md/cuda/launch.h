@@ -8,7 +8,7 @@
 #define RMD_TILE_THREADS 256
 #endif
 #ifndef RMD_MIXED_BLOCKS
-#define RMD_MIXED_BLOCKS 5
+#define RMD_MIXED_BLOCKS 4
 #endif
 #ifndef RMD_DOUBLE_THREADS
 #define RMD_DOUBLE_THREADS 512
