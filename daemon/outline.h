@@ -1,4 +1,5 @@
-/* What every rank knows of a run when it starts. Rank 0 works it out and hands it round as plain bytes. */
+/* What every rank knows of a run when it starts. Rank 0 works it out and hands it round as plain bytes,
+ * and then the model's potential. */
 #ifndef RMD_OUTLINE_H
 #define RMD_OUTLINE_H
 
@@ -18,6 +19,14 @@ typedef struct {
     uint32_t slices;
     uint64_t counts[RMD_MAX_SLICES];
 } rmd_outline;
+
+static inline uint64_t rmd_outline_atoms(const rmd_outline *outline)
+{
+    uint64_t atoms = 0;
+    for (uint32_t slice = 0; slice < outline->slices; slice++)
+        atoms += outline->counts[slice];
+    return atoms;
+}
 
 static inline double rmd_time_at(const rmd_outline *outline, int64_t step)
 {

@@ -24,9 +24,9 @@ typedef struct rmd_snapshot rmd_snapshot;
 rmd_status rmd_snapshot_begin(const char *path, const rmd_snapshot_info *info, rmd_snapshot **out);
 /* `frame` has RMD_FRAME_FIELDS arrays of `count` atoms (see md/observables.h). */
 rmd_status rmd_snapshot_add(rmd_snapshot *snapshot, rmd_team *team, const void *frame, size_t count);
-/* Completes the draft and waits until it is on the disk. The caller gives it its name, by rmd_draft_publish.
- */
-rmd_status rmd_snapshot_finish(rmd_snapshot *snapshot);
+/* Completes the draft, which must have got so many `atoms`, and waits until it is on the disk. The caller
+ * gives it its name, by rmd_draft_publish. */
+rmd_status rmd_snapshot_finish(rmd_snapshot *snapshot, uint64_t atoms);
 /* Removes the draft, unless it was finished. Accepts NULL. */
 void rmd_snapshot_destroy(rmd_snapshot *snapshot);
 

@@ -11,7 +11,6 @@
 
 #define RMD_FOREVER INT64_MAX
 
-typedef enum { RMD_UNITS_LJ, RMD_UNITS_METAL, RMD_UNITS_REAL } rmd_units;
 typedef enum {
     RMD_STYLE_LJ,
     RMD_STYLE_TABLE,
@@ -45,6 +44,32 @@ typedef struct {
     double seconds; /* 0 unless given as a time */
 } rmd_checkpoint_interval;
 
+typedef struct {
+    double mass, fraction; /* NAN */
+    char *name;            /* NULL */
+} rmd_species_section;
+
+typedef struct {
+    double epsilon, sigma, cutoff; /* NAN */
+    char *file, *keyword;          /* NULL */
+} rmd_pair_section;
+
+typedef struct {
+    char name[RMD_NAME_BYTES];
+    rmd_region region;
+    double density, temperature; /* NAN */
+    int64_t species;             /* from 1; 0 */
+    double velocity[3];          /* 0 */
+} rmd_fill_section;
+
+typedef struct {
+    char name[RMD_NAME_BYTES];
+    uint64_t species; /* bit s for type s + 1; no type is in two holds */
+    double velocity[3];
+} rmd_hold_section;
+
+enum { RMD_MAX_FILLS = 256, RMD_MAX_HOLDS = RMD_MAX_SPECIES };
+
 /* A key that was not given has its default. Where the default depends on other things, the comment gives the
  * value that stands for "not given"; whoever works the default out stores it here, for rmd_case_format. */
 typedef struct {
@@ -60,26 +85,29 @@ typedef struct {
         double temperature; /* NAN */
         int64_t seed;
     } system;
-    struct {
-        double mass; /* NAN */
-        char *name;  /* NULL */
-    } species;
+    uint32_t
+        species_count; /* the highest that any section or key names, or 1; whoever finds more raises it */
+    rmd_species_section species[RMD_MAX_SPECIES];
+    uint32_t fill_count, hold_count, thermostat_count;
+    rmd_fill_section fills[RMD_MAX_FILLS]; /* these three in the order in which they first appear */
+    rmd_hold_section holds[RMD_MAX_HOLDS];
+    rmd_thermostat thermostats[RMD_MAX_THERMOSTATS]; /* with every default filled in */
     struct {
         rmd_style style;
-        double cutoff; /* always set: that of the pair, if only that was given */
+        double cutoff; /* NAN */
         bool shift, tail;
         rmd_mix mix;
+        char *file;        /* NULL */
+        rmd_list elements; /* of each species */
     } potential;
-    struct {
-        double epsilon, sigma, cutoff; /* NAN */
-    } pair;
+    rmd_pair_section (*pairs)[RMD_MAX_SPECIES]; /* [i][j] from 0, for i <= j */
     struct {
         int64_t every;
         double skin; /* NAN */
     } neighbor;
     struct {
         int64_t steps, first_step;
-        double timestep;
+        double timestep; /* always set */
         rmd_device_request device;
         rmd_precision precision;
         int64_t threads, workers; /* 0 */

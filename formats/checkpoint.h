@@ -11,7 +11,7 @@
 typedef struct {
     int64_t step;
     double time;
-    rmd_model model; /* but for `grid` and `profile`, which are 1 when read */
+    rmd_model model; /* with its potential; when read, `grid` and `profile` are 1 and it has no thermostat */
     uint32_t slices;
     uint64_t *counts;   /* of each slice's atoms; a writer keeps its own */
     struct json_t *run; /* an object: whatever else a resume needs */

@@ -1,14 +1,21 @@
-/* The physical system, in the user's axes and units. */
+/* The physical system, in the user's axes and units. Species are numbered from 0 here, and from 1 as types.
+ */
 #ifndef RMD_MODEL_H
 #define RMD_MODEL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "md/potential.h"
+#include "md/region.h"
+#include "md/units.h"
 
-enum { RMD_MAX_EVERY = 1000 }; /* steps in a pass */
+enum {
+    RMD_MAX_EVERY = 1000, /* steps in a pass */
+    RMD_MAX_THERMOSTATS = 16,
+    RMD_NAME_BYTES = 64, /* of a section's name, with its end */
+};
 
-typedef enum { RMD_FACE_PERIODIC, RMD_FACE_REFLECT } rmd_face;
+typedef enum { RMD_FACE_PERIODIC, RMD_FACE_REFLECT, RMD_FACE_ABSORB } rmd_face;
 typedef enum { RMD_PRECISION_MIXED, RMD_PRECISION_DOUBLE } rmd_precision;
+typedef enum { RMD_LANGEVIN, RMD_RESCALE, RMD_CSVR } rmd_thermostat_style;
 
 typedef struct {
     double low[3], high[3];
@@ -16,15 +23,40 @@ typedef struct {
 } rmd_box;
 
 typedef struct {
-    rmd_box box;
-    uint64_t atoms;
-    double density; /* where the atoms are at the start; it sizes buffers and changes no result */
     double mass;
-    double epsilon, sigma, cutoff;
-    bool shift;
+    bool held; /* then it ignores forces, and moves at `velocity` */
+    double velocity[3];
+    uint64_t atoms; /* at the start of the run */
+} rmd_species;
+
+/* `from` up to the first step, `to` from the last on, and a straight line between. */
+typedef struct {
+    double from, to;
+} rmd_target;
+
+typedef struct {
+    char name[RMD_NAME_BYTES]; /* letters, digits, _ and -, in lower case; "" for [thermostat] */
+    rmd_thermostat_style style;
+    rmd_target temperature; /* the same twice without a ramp */
+    int64_t ramp[2];        /* the first and the last step; 0 and 0 without a ramp */
+    double damping;
+    rmd_region region;
+    bool components[3];
+} rmd_thermostat;
+
+typedef struct {
+    rmd_box box;
+    rmd_units units;
+    uint64_t atoms; /* at the start of the run; absorbing faces leave fewer */
+    double density; /* where the atoms are at the start; it sizes buffers and changes no result */
+    rmd_species species[RMD_MAX_SPECIES];
+    const rmd_potential *potential; /* borrowed; it gives the number of species and the cutoff */
     double timestep, skin;
     uint32_t every;
     rmd_precision precision;
+    int64_t seed;
+    uint32_t thermostat_count;
+    rmd_thermostat thermostats[RMD_MAX_THERMOSTATS];
     int32_t grid[3];    /* cells of the output grid */
     int32_t profile[3]; /* bins of the profile: 1 on the two other axes */
 } rmd_model;
@@ -32,6 +64,14 @@ typedef struct {
 static inline double rmd_box_volume(const rmd_box *box)
 {
     return (box->high[0] - box->low[0]) * (box->high[1] - box->low[1]) * (box->high[2] - box->low[2]);
+}
+
+static inline bool rmd_box_absorbs(const rmd_box *box)
+{
+    bool absorbs = false;
+    for (int axis = 0; axis < 3; axis++)
+        absorbs |= box->faces[axis][0] == RMD_FACE_ABSORB || box->faces[axis][1] == RMD_FACE_ABSORB;
+    return absorbs;
 }
 
 #endif
