@@ -132,12 +132,13 @@ static rmd_status read_sections(rmd_data_reader *reader)
 
 rmd_status rmd_data_read(const char *path, rmd_data *out)
 {
-    *out = (rmd_data){.mass = NAN, .epsilon = NAN, .sigma = NAN, .cutoff = NAN};
+    rmd_data_clear(out);
     rmd_data_reader reader = {.data = out};
     RMD_TRY(rmd_lines_open(&reader.lines, path));
     rmd_status status = rmd_data_read_header(&reader);
     if (status == RMD_OK)
         status = read_sections(&reader);
+    out->types = (uint32_t)RMD_MIN(reader.types, RMD_MAX_SPECIES);
 
     for (size_t i = 0; i < reader.label_count; i++)
         free(reader.labels[i].name);
@@ -146,6 +147,17 @@ rmd_status rmd_data_read(const char *path, rmd_data *out)
     if (status != RMD_OK)
         rmd_data_free(out);
     return status;
+}
+
+void rmd_data_clear(rmd_data *data)
+{
+    data->motif = (rmd_motif){.atoms = NULL};
+    data->types = 1;
+    for (size_t i = 0; i < RMD_MAX_SPECIES; i++) {
+        data->masses[i] = NAN;
+        for (size_t j = 0; j < RMD_MAX_SPECIES; j++)
+            data->pairs[i][j].epsilon = data->pairs[i][j].sigma = data->pairs[i][j].cutoff = NAN;
+    }
 }
 
 void rmd_data_free(rmd_data *data)

@@ -10,10 +10,12 @@
 
 enum { FIRST_CAPACITY = 1024 };
 
-/* Where an id stands in the file. Only the message about a duplicate needs it. */
+/* What is kept of a row until the section ends: its line, for the message about a duplicate, and its types,
+ * since a later row may settle the atom style. */
 typedef struct {
     int64_t id;
     uint64_t line;
+    rmd_row_types types;
 } place;
 
 typedef struct {
@@ -62,12 +64,15 @@ static rmd_status read_image(const rmd_lines *lines, size_t word, int16_t *image
     return RMD_OK;
 }
 
-static rmd_status read_atom(const rmd_data_reader *reader, rmd_atom_style_guess *guess, rmd_atom *atom)
+static rmd_status read_atom(const rmd_data_reader *reader, rmd_atom_style_guess *guess, rmd_atom *atom,
+                            place *where)
 {
     const rmd_lines *lines = &reader->lines;
-    *atom = (rmd_atom){.type = 1};
-    RMD_TRY(rmd_atom_style_read_row(reader, guess));
+    *atom = (rmd_atom){.id = 0};
+    *where = (place){.line = lines->number};
+    RMD_TRY(rmd_atom_style_read_row(reader, guess, &where->types));
     RMD_TRY(rmd_lines_integer(lines, 0, "the atom id", 1, RMD_MAX_ID, &atom->id));
+    where->id = atom->id;
     for (size_t axis = 0; axis < 3; axis++) {
         size_t word = guess->x_column + axis;
         RMD_TRY(rmd_lines_real(lines, word, "the coordinate", &atom->position[axis]));
@@ -109,12 +114,13 @@ static rmd_status read_atom_rows(rmd_data_reader *reader, atom_rows *rows)
         if (row == rows->capacity)
             RMD_TRY(grow(reader, rows));
         rmd_atom *atom = &motif->atoms[row];
-        RMD_TRY(read_atom(reader, &guess, atom));
-        rows->places[row] = (place){atom->id, reader->lines.number};
+        RMD_TRY(read_atom(reader, &guess, atom, &rows->places[row]));
         rows->ascending = rows->ascending && (row == 0 || rows->places[row - 1].id < atom->id);
         motif->count = row + 1;
     }
     RMD_TRY(rmd_atom_style_end(&reader->lines, &guess));
+    for (size_t row = 0; row < motif->count; row++)
+        motif->atoms[row].type = rmd_atom_style_type(&guess, rows->places[row].types);
     return rows->ascending ? RMD_OK : sort_atoms(reader, rows->places);
 }
 

@@ -77,7 +77,7 @@ typedef struct {
     const char *what, *word, *cause; /* the cause is NULL if the row fits */
 } misfit;
 
-static misfit try_row(const rmd_data_reader *reader, rmd_atom_style_reading *reading)
+static misfit try_row(const rmd_data_reader *reader, rmd_atom_style_reading *reading, rmd_row_types *types)
 {
     const atom_style *style = reading->style;
     const char *const *words = reader->lines.words;
@@ -95,14 +95,14 @@ static misfit try_row(const rmd_data_reader *reader, rmd_atom_style_reading *rea
 
     if (charge != 0 && !reading->charged_line)
         reading->charged_line = reader->lines.number;
-    if (type != 1 && !reading->other_type_line) {
-        reading->other_type_line = reader->lines.number;
-        reading->other_type = type;
-    }
+    if (type > RMD_MAX_SPECIES && !reading->excess_line)
+        reading->excess_line = reader->lines.number;
+    *(style->molecule ? &types->molecular : &types->plain) = (uint16_t)type;
     return (misfit){0};
 }
 
-rmd_status rmd_atom_style_read_row(const rmd_data_reader *reader, rmd_atom_style_guess *guess)
+rmd_status rmd_atom_style_read_row(const rmd_data_reader *reader, rmd_atom_style_guess *guess,
+                                   rmd_row_types *types)
 {
     const rmd_lines *lines = &reader->lines;
     if (guess->columns == 0)
@@ -112,7 +112,7 @@ rmd_status rmd_atom_style_read_row(const rmd_data_reader *reader, rmd_atom_style
             lines, "this row has %zu columns and the first had %zu%s", lines->count, guess->columns,
             has_columns_of(lines, guess->readings[0].style) ? "; image flags go on every row or none" : "");
     for (size_t i = guess->count; i-- > 0;) {
-        misfit fault = try_row(reader, &guess->readings[i]);
+        misfit fault = try_row(reader, &guess->readings[i], types);
         if (fault.cause && guess->count == 1)
             return RMD_BAD_LINE(lines, "%s '%.80s' %s (atom style %s%s)", fault.what, fault.word, fault.cause,
                                 guess->readings[0].style->name,
@@ -120,25 +120,29 @@ rmd_status rmd_atom_style_read_row(const rmd_data_reader *reader, rmd_atom_style
         if (fault.cause)
             guess->readings[i] = guess->readings[--guess->count];
     }
+    if (guess->count > 1 && types->plain != types->molecular && !guess->disputed_line)
+        guess->disputed_line = lines->number;
     return RMD_OK;
 }
 
 rmd_status rmd_atom_style_end(const rmd_lines *lines, const rmd_atom_style_guess *guess)
 {
     const rmd_atom_style_reading *first = &guess->readings[0], *last = &guess->readings[guess->count - 1];
-    if (!first->other_type_line != !last->other_type_line)
+    if (first != last && guess->disputed_line)
         return RMD_BAD_LINE_AT(
-            lines, RMD_MAX(first->other_type_line, last->other_type_line),
+            lines, guess->disputed_line,
             "the atom styles charge and molecular both fit, and give this atom different types; "
             "write 'Atoms # charge' or 'Atoms # molecular'");
-    if (first->other_type_line)
-        return RMD_BAD_LINE_AT(lines, first->other_type_line,
-                               "an atom of type %" PRId64
-                               ": several species are not supported by this version, "
-                               "and all atoms must have type 1",
-                               first->other_type);
+    if (first->excess_line)
+        return RMD_BAD_LINE_AT(lines, first->excess_line, "this atom's type is past the limit of %d species",
+                               RMD_MAX_SPECIES);
     if (first->charged_line)
         rmd_warn("%s:%" PRIu64 ": charges are ignored%s", lines->path, first->charged_line,
                  first == last ? "" : ", if the atom style is charge and not molecular");
     return RMD_OK;
+}
+
+uint16_t rmd_atom_style_type(const rmd_atom_style_guess *guess, rmd_row_types types)
+{
+    return guess->readings[0].style->molecule ? types.molecular : types.plain;
 }

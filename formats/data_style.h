@@ -8,23 +8,31 @@
 /* What the rows say when they are taken in one style. */
 typedef struct {
     const struct rmd_atom_style *style;
-    uint64_t charged_line;    /* the first with a charge; 0 if there is none */
-    uint64_t other_type_line; /* the first with a type other than 1; 0 if there is none */
-    int64_t other_type;
+    uint64_t charged_line; /* the first with a charge; 0 if there is none */
+    uint64_t excess_line;  /* the first with a type past RMD_MAX_SPECIES; 0 if there is none */
 } rmd_atom_style_reading;
 
 typedef struct {
     rmd_atom_style_reading readings[2];
     size_t count;
     bool hinted;
+    uint64_t disputed_line;   /* the first to which the two readings give different types */
     size_t columns, x_column; /* 0 before the first row; image flags follow z if there are more columns */
 } rmd_atom_style_guess;
+
+/* A row's type if the style has no molecule column, and if it has one. */
+typedef struct {
+    uint16_t plain, molecular;
+} rmd_row_types;
 
 /* On the section's keyword. */
 rmd_status rmd_atom_style_begin(const rmd_lines *lines, rmd_atom_style_guess *guess);
 /* On each row. Checks the number of columns, and all between the id and x. */
-rmd_status rmd_atom_style_read_row(const rmd_data_reader *reader, rmd_atom_style_guess *guess);
-/* After the last row. Refuses types other than 1, and warns of charges. */
+rmd_status rmd_atom_style_read_row(const rmd_data_reader *reader, rmd_atom_style_guess *guess,
+                                   rmd_row_types *types);
+/* After the last row. Refuses types that are in doubt or too high, and warns of charges. */
 rmd_status rmd_atom_style_end(const rmd_lines *lines, const rmd_atom_style_guess *guess);
+/* After that: which of a row's types holds. */
+uint16_t rmd_atom_style_type(const rmd_atom_style_guess *guess, rmd_row_types types);
 
 #endif

@@ -1,4 +1,4 @@
-/* The sections of a data file that describe atom types. Only the values of type 1 are kept. */
+/* The sections of a data file that describe atom types. Values of types past RMD_MAX_SPECIES are dropped. */
 #include "formats/data_reader.h"
 
 #include "base/inline.h"
@@ -119,10 +119,10 @@ rmd_status rmd_data_read_masses(rmd_data_reader *reader)
         RMD_TRY(read_type(reader, 0, &type));
         RMD_TRY(add_once(reader, &seen, type));
         RMD_TRY(rmd_lines_real(&reader->lines, 1, "the mass", &mass));
-        if (type == 1 && mass <= 0)
+        if (mass <= 0)
             return RMD_BAD_LINE(&reader->lines, "the mass must be positive, not %g", mass);
-        if (type == 1)
-            reader->data->mass = mass;
+        if (type <= RMD_MAX_SPECIES)
+            reader->data->masses[type - 1] = mass;
     }
     return RMD_OK;
 }
@@ -130,10 +130,15 @@ rmd_status rmd_data_read_masses(rmd_data_reader *reader)
 /* ---- Pair Coeffs and PairIJ Coeffs ---- */
 
 typedef struct {
+    double values[3]; /* epsilon, sigma and cutoff */
+    uint64_t line;    /* 0 until the pair is met */
+} pair_row;
+
+/* Rows are held back until the last, which may yet show that the section is for another pair style. */
+typedef struct {
     size_t type_columns;
-    bool foreign;     /* the section is for another pair style */
-    double values[3]; /* epsilon, sigma and cutoff of the pair 1 1 */
-    uint64_t line;    /* of that pair; 0 until it is met */
+    bool foreign;
+    pair_row rows[RMD_MAX_SPECIES][RMD_MAX_SPECIES];
 } pair_section;
 
 static bool hint_allows_lj_cut(const char *hint)
@@ -170,47 +175,66 @@ static rmd_status read_pair_row(const rmd_data_reader *reader, pair_section *pai
     double values[3] = {NAN, NAN, NAN};
     for (size_t i = 0; i < 3 && pairs->type_columns + i < lines->count; i++)
         RMD_TRY(rmd_lines_real(lines, pairs->type_columns + i, names[i], &values[i]));
-    if (first != 1 || second != 1)
+    if (RMD_MAX(first, second) > RMD_MAX_SPECIES)
         return RMD_OK;
-    if (pairs->line)
-        return RMD_BAD_LINE(lines, "type 1 is repeated in %s", reader->section);
-    memcpy(pairs->values, values, sizeof values);
-    pairs->line = lines->number;
+    pair_row *row = &pairs->rows[RMD_MIN(first, second) - 1][RMD_MAX(first, second) - 1];
+    if (row->line)
+        return RMD_BAD_LINE(lines,
+                            "the pair %" PRId64 " %" PRId64 " is repeated in %s; line %" PRIu64 " has it too",
+                            first, second, reader->section, row->line);
+    memcpy(row->values, values, sizeof values);
+    row->line = lines->number;
     return RMD_OK;
 }
 
-static rmd_status keep_pair(rmd_data_reader *reader, const pair_section *pairs)
+static rmd_status keep_pairs(rmd_data_reader *reader, const pair_section *pairs)
 {
-    if (!pairs->line)
-        return RMD_BAD_LINE(&reader->lines, "%s has no row for type 1", reader->section);
-    if (pairs->values[0] < 0 || pairs->values[1] <= 0 || pairs->values[2] <= 0)
-        return RMD_BAD_LINE_AT(&reader->lines, pairs->line,
-                               "sigma and the cutoff must be positive, and epsilon must not be negative");
-    reader->data->epsilon = pairs->values[0];
-    reader->data->sigma = pairs->values[1];
-    reader->data->cutoff = pairs->values[2];
+    for (size_t i = 0; i < RMD_MAX_SPECIES; i++)
+        for (size_t j = i; j < RMD_MAX_SPECIES; j++) {
+            const pair_row *row = &pairs->rows[i][j];
+            if (!row->line)
+                continue;
+            if (row->values[0] < 0 || row->values[1] < 0 || row->values[2] <= 0)
+                return RMD_BAD_LINE_AT(
+                    &reader->lines, row->line,
+                    "epsilon and sigma must not be negative, and the cutoff must be positive");
+            reader->data->pairs[i][j].epsilon = row->values[0];
+            reader->data->pairs[i][j].sigma = row->values[1];
+            reader->data->pairs[i][j].cutoff = row->values[2];
+        }
+    return RMD_OK;
+}
+
+static rmd_status read_pair_rows(rmd_data_reader *reader, pair_section *pairs, int64_t rows)
+{
+    const rmd_lines *lines = &reader->lines;
+    pairs->foreign = !hint_allows_lj_cut(lines->hint);
+    uint64_t keyword_line = lines->number;
+    char evidence[128] = "its columns show another pair style";
+    if (pairs->foreign)
+        snprintf(evidence, sizeof evidence, "it is marked '%.80s'", lines->hint);
+    for (int64_t row = 0; row < rows; row++) {
+        RMD_TRY(rmd_data_next_row(reader, row, rows));
+        pairs->foreign = pairs->foreign || !row_allows_lj_cut(lines, pairs->type_columns);
+        if (!pairs->foreign)
+            RMD_TRY(read_pair_row(reader, pairs));
+    }
+    if (!pairs->foreign)
+        return keep_pairs(reader, pairs);
+    rmd_warn("%s:%" PRIu64 ": %s is ignored: %s, not lj/cut", lines->path, keyword_line, reader->section,
+             evidence);
     return RMD_OK;
 }
 
 static rmd_status read_pairs(rmd_data_reader *reader, size_t type_columns, int64_t rows)
 {
-    const rmd_lines *lines = &reader->lines;
-    pair_section pairs = {.type_columns = type_columns, .foreign = !hint_allows_lj_cut(lines->hint)};
-    uint64_t keyword_line = lines->number;
-    char evidence[128] = "its columns show another pair style";
-    if (pairs.foreign)
-        snprintf(evidence, sizeof evidence, "it is marked '%.80s'", lines->hint);
-    for (int64_t row = 0; row < rows; row++) {
-        RMD_TRY(rmd_data_next_row(reader, row, rows));
-        pairs.foreign = pairs.foreign || !row_allows_lj_cut(lines, type_columns);
-        if (!pairs.foreign)
-            RMD_TRY(read_pair_row(reader, &pairs));
-    }
-    if (!pairs.foreign)
-        return keep_pair(reader, &pairs);
-    rmd_warn("%s:%" PRIu64 ": %s is ignored: %s, not lj/cut", lines->path, keyword_line, reader->section,
-             evidence);
-    return RMD_OK;
+    pair_section *pairs = calloc(1, sizeof *pairs);
+    if (!pairs)
+        return RMD_NO_MEMORY();
+    pairs->type_columns = type_columns;
+    rmd_status status = read_pair_rows(reader, pairs, rows);
+    free(pairs);
+    return status;
 }
 
 rmd_status rmd_data_read_pair_coeffs(rmd_data_reader *reader)

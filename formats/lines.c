@@ -20,6 +20,7 @@ typedef struct rmd_line_source {
     bool drained;
     size_t start, end; /* the unread part of the buffer, which a NUL follows */
     char buffer[BUFFER_BYTES + 1];
+    const char *words[RMD_MAX_LINE_BYTES / 2 + 1];
 } line_source;
 
 void rmd_lines_error(const rmd_lines *lines, uint64_t line, const char *format, ...)
@@ -37,6 +38,7 @@ rmd_status rmd_lines_open(rmd_lines *lines, const char *path)
     *lines = (rmd_lines){.path = path, .hint = "", .source = calloc(1, sizeof *lines->source)};
     if (!lines->source)
         return RMD_NO_MEMORY();
+    lines->words = lines->source->words;
     lines->source->file = gzopen(path, "rbe");
     if (lines->source->file)
         return RMD_OK;
@@ -74,19 +76,25 @@ static rmd_status refill(rmd_lines *lines)
     return RMD_OK;
 }
 
-static void split_words(rmd_lines *lines, char *text)
+static size_t split_at(const char *separators, char *text, const char **words)
 {
     char *rest;
+    size_t count = 0;
+    for (char *word = strtok_r(text, separators, &rest); word; word = strtok_r(NULL, separators, &rest))
+        words[count++] = word;
+    return count;
+}
+
+static void split_words(rmd_lines *lines, char *text)
+{
     char *comment = strchr(text, '#');
-    if (comment) {
+    if (comment)
         *comment = '\0';
-        const char *hint = strtok_r(comment + 1, BLANKS "#:,", &rest);
-        lines->hint = hint ? hint : "";
-    }
-    for (char *word = strtok_r(text, BLANKS, &rest); word;
-         word = strtok_r(NULL, BLANKS, &rest), lines->count++)
-        if (lines->count < RMD_KEPT_WORDS)
-            lines->words[lines->count] = word;
+    lines->count = split_at(BLANKS, text, lines->words);
+    if (comment)
+        lines->remarks = split_at(BLANKS "#:,", comment + 1, lines->words + lines->count);
+    if (lines->remarks > 0)
+        lines->hint = lines->words[lines->count];
 }
 
 rmd_status rmd_lines_next(rmd_lines *lines)
@@ -94,7 +102,7 @@ rmd_status rmd_lines_next(rmd_lines *lines)
     line_source *source = lines->source;
     if (!source->drained && source->end - source->start < RMD_MAX_LINE_BYTES + sizeof "\r\n")
         RMD_TRY(refill(lines));
-    lines->count = 0;
+    lines->count = lines->remarks = 0;
     lines->hint = "";
     lines->ended = source->start == source->end;
     if (lines->ended)
@@ -126,7 +134,7 @@ rmd_status rmd_lines_next_filled(rmd_lines *lines)
 
 bool rmd_lines_match(const rmd_lines *lines, size_t first, const char *phrase)
 {
-    if (first >= lines->count || lines->count > RMD_KEPT_WORDS)
+    if (first >= lines->count)
         return false;
     for (size_t i = first; i < lines->count; i++) {
         size_t length = strcspn(phrase, " ");

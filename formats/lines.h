@@ -9,16 +9,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RMD_MAX_LINE_BYTES = 65536, RMD_KEPT_WORDS = 16 };
+enum { RMD_MAX_LINE_BYTES = 65536 };
 
 /* The words are borrowed until the next line is read. */
 typedef struct {
     const char *path;
     uint64_t number; /* of this line, from 1; of the last one once `ended` */
     bool ended;
-    size_t count;                      /* all words before the comment */
-    const char *words[RMD_KEPT_WORDS]; /* the first of them */
-    const char *hint;                  /* the first word of the comment, or "" */
+    size_t count;       /* of the words before the comment */
+    size_t remarks;     /* of the words in the comment, which colons and commas separate too */
+    const char **words; /* the former, then the latter */
+    const char *hint;   /* the first word of the comment, or "" */
     struct rmd_line_source *source;
 } rmd_lines;
 

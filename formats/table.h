@@ -1,0 +1,24 @@
+/* A section of a file for LAMMPS's pair_style table, plain or gzip. */
+#ifndef RMD_TABLE_H
+#define RMD_TABLE_H
+
+#include "md/potential.h"
+#include "md/units.h"
+
+typedef struct {
+    const char *path, *keyword; /* borrowed */
+    size_t count;               /* at least 2 */
+    double *r, *energy, *force; /* r is positive, and rises */
+    double force_slopes[2];     /* at the first and the last point */
+} rmd_table;
+
+/* Any thread. A file that cannot be used is RMD_INPUT, and so is a NULL keyword, for which the message names
+ * the file's sections. On RMD_OK the caller must rmd_table_free; on failure nothing needs freeing. */
+rmd_status rmd_table_read(const char *path, const char *keyword, rmd_units units, rmd_table *out);
+void rmd_table_free(rmd_table *table);
+
+/* Adds the curves up to pair->cutoff, which lies within the table, to the potential, which may move. Sets
+ * them in `pair`, which lies outside it. Warns if the forces are not the energies' slope. */
+rmd_status rmd_table_store(const rmd_table *table, rmd_potential **potential, rmd_pair *pair);
+
+#endif
