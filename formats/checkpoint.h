@@ -1,5 +1,5 @@
-/* Checkpoints: a directory with the blocks of one step and a manifest. docs/checkpoints.md has the format.
- * One thread at a time uses a given reader or writer. */
+/* Checkpoints: a directory with the blocks of one step, a manifest and the potential's cubics.
+ * docs/checkpoints.md has the format. One thread at a time uses a given reader or writer. */
 #ifndef RMD_CHECKPOINT_H
 #define RMD_CHECKPOINT_H
 
@@ -42,7 +42,7 @@ typedef struct {
     char text[512]; /* names the file within the checkpoint and the cause */
 } rmd_damage;
 
-/* Reads and checks the manifest. On RMD_OK the caller owns *out. */
+/* Reads and checks the manifest and the potential. On RMD_OK the caller owns *out. */
 rmd_status rmd_checkpoint_open(const char *path, rmd_checkpoint **out, rmd_damage *damage);
 /* Lasts until the checkpoint is closed. */
 const rmd_manifest *rmd_checkpoint_manifest(const rmd_checkpoint *checkpoint);
@@ -51,7 +51,8 @@ rmd_status rmd_checkpoint_read(rmd_checkpoint *checkpoint, uint32_t slice, rmd_b
                                void *payload, rmd_damage *damage);
 /* Reads and checks every byte, with memory for one block. */
 rmd_status rmd_checkpoint_verify(rmd_checkpoint *checkpoint, rmd_damage *damage);
-/* All the atoms and the box, and the time by which the velocities trail. The caller frees motif->atoms. */
+/* All the atoms, which may be none, and the box, and the time by which the velocities trail. The caller frees
+ * motif->atoms. */
 rmd_status rmd_checkpoint_motif(rmd_checkpoint *checkpoint, rmd_motif *motif, double *lag,
                                 rmd_damage *damage);
 void rmd_checkpoint_close(rmd_checkpoint *checkpoint); /* accepts NULL */

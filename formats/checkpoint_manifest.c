@@ -1,17 +1,15 @@
 #include "formats/checkpoint_manifest.h"
 
-#include "formats/checkpoint_damage.h"
+#include "formats/checkpoint_json.h"
+#include "formats/checkpoint_potential.h"
 #include "formats/checkpoint_seal.h"
 #include "md/cells.h"
 
 #include <float.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define FORMAT_NAME "ringmd checkpoint"
-#define FAULT(damage, ...) RMD_DAMAGED(damage, RMD_MANIFEST_FILE ": " __VA_ARGS__)
 
 enum { FORMAT_VERSION = 1 };
 
@@ -19,8 +17,12 @@ static const double SMALLEST = 1e-30, LARGEST = 1e30;
 static const int64_t LAST_STEP = INT64_C(1000000000000000000);
 
 static const char *const AXES[] = {"x", "y", "z"};
-static const char *const FACES[] = {[RMD_FACE_PERIODIC] = "periodic", [RMD_FACE_REFLECT] = "reflect"};
-static const char *const PRECISIONS[] = {[RMD_PRECISION_MIXED] = "mixed", [RMD_PRECISION_DOUBLE] = "double"};
+static const char *const FACES[] = {
+    [RMD_FACE_PERIODIC] = "periodic", [RMD_FACE_REFLECT] = "reflect", [RMD_FACE_ABSORB] = "absorb", NULL};
+static const char *const PRECISIONS[] = {
+    [RMD_PRECISION_MIXED] = "mixed", [RMD_PRECISION_DOUBLE] = "double", NULL};
+static const char *const UNITS[] = {
+    [RMD_UNITS_LJ] = "lj", [RMD_UNITS_METAL] = "metal", [RMD_UNITS_REAL] = "real", NULL};
 
 /* The encoders give NULL on failure, which then fails the call that takes their result. */
 
@@ -30,15 +32,26 @@ static json_t *encode_axis(const rmd_box *box, int axis)
                      FACES[box->faces[axis][0]], "high_face", FACES[box->faces[axis][1]]);
 }
 
+static json_t *encode_species(const rmd_model *model)
+{
+    json_t *list = json_array();
+    for (const rmd_species *one = model->species; one < model->species + model->potential->species; one++)
+        list = rmd_list_with(list, json_pack("{s:f, s:I, s:b, s:{s:f, s:f, s:f}}", "mass", one->mass, "atoms",
+                                             (json_int_t)one->atoms, "held", one->held, "velocity", AXES[0],
+                                             one->velocity[0], AXES[1], one->velocity[1], AXES[2],
+                                             one->velocity[2]));
+    return list;
+}
+
 static json_t *encode_model(const rmd_model *model)
 {
     json_t *box = json_pack("{s:o, s:o, s:o}", AXES[0], encode_axis(&model->box, 0), AXES[1],
                             encode_axis(&model->box, 1), AXES[2], encode_axis(&model->box, 2));
-    return json_pack("{s:o, s:I, s:f, s:f, s:f, s:f, s:f, s:b, s:f, s:f, s:I, s:s}", "box", box, "atoms",
-                     (json_int_t)model->atoms, "density", model->density, "mass", model->mass, "epsilon",
-                     model->epsilon, "sigma", model->sigma, "cutoff", model->cutoff, "shift", model->shift,
-                     "timestep", model->timestep, "skin", model->skin, "every", (json_int_t)model->every,
-                     "precision", PRECISIONS[model->precision]);
+    return json_pack("{s:s, s:o, s:I, s:f, s:o, s:o, s:I, s:f, s:f, s:I, s:s}", "units", UNITS[model->units],
+                     "box", box, "atoms", (json_int_t)model->atoms, "density", model->density, "species",
+                     encode_species(model), "potential", rmd_potential_encode(model->potential), "seed",
+                     (json_int_t)model->seed, "timestep", model->timestep, "skin", model->skin, "every",
+                     (json_int_t)model->every, "precision", PRECISIONS[model->precision]);
 }
 
 static json_t *encode_slices(const rmd_extent *extents, uint32_t slices)
@@ -49,10 +62,7 @@ static json_t *encode_slices(const rmd_extent *extents, uint32_t slices)
         json_t *entry = json_pack("{s:I, s:I, s:s}", "offset", (json_int_t)extent->offset, "count",
                                   (json_int_t)extent->count, "header_checksum",
                                   rmd_checksum_text(extent->header_checksum).text);
-        if (json_array_append_new(list, entry) != 0) {
-            json_decref(list);
-            return NULL;
-        }
+        list = rmd_list_with(list, entry);
     }
     return list;
 }
@@ -70,113 +80,94 @@ rmd_status rmd_manifest_encode(const rmd_manifest *manifest, const rmd_extent *e
     return RMD_OK;
 }
 
-static rmd_status get_integer(json_t *object, const char *key, int64_t least, int64_t most, int64_t *value,
-                              rmd_damage *damage)
-{
-    json_t *member = json_object_get(object, key);
-    *value = json_integer_value(member);
-    if (!json_is_integer(member) || *value < least || *value > most)
-        return FAULT(damage, "\"%s\" must be an integer from %" PRId64 " to %" PRId64, key, least, most);
-    return RMD_OK;
-}
-
-static rmd_status get_real(json_t *object, const char *key, double least, double most, double *value,
-                           rmd_damage *damage)
-{
-    json_t *member = json_object_get(object, key);
-    *value = json_number_value(member);
-    if (!json_is_number(member) || *value < least || *value > most)
-        return FAULT(damage, "\"%s\" must be a number from %g to %g", key, least, most);
-    return RMD_OK;
-}
-
-static bool is_word(const json_t *member, const char *word)
-{
-    return json_is_string(member) && json_string_length(member) == strlen(word) &&
-           strcmp(json_string_value(member), word) == 0;
-}
-
-static rmd_status get_choice(json_t *object, const char *key, const char *const words[2], unsigned *index,
-                             rmd_damage *damage)
-{
-    json_t *member = json_object_get(object, key);
-    *index = is_word(member, words[1]);
-    if (!is_word(member, words[*index]))
-        return FAULT(damage, "\"%s\" must be \"%s\" or \"%s\"", key, words[0], words[1]);
-    return RMD_OK;
-}
-
-static rmd_status get_checksum(json_t *object, const char *key, uint64_t *value, rmd_damage *damage)
-{
-    json_t *member = json_object_get(object, key);
-    *value = json_is_string(member) ? strtoull(json_string_value(member), NULL, 16) : 0;
-    if (!is_word(member, rmd_checksum_text(*value).text))
-        return FAULT(damage, "\"%s\" must be 16 hexadecimal digits", key);
-    return RMD_OK;
-}
-
-static rmd_status get_object(json_t *object, const char *key, json_t **member, rmd_damage *damage)
-{
-    *member = json_object_get(object, key);
-    return json_is_object(*member) ? RMD_OK : FAULT(damage, "\"%s\" must be an object", key);
-}
-
 static rmd_status decode_axis(json_t *axes, int axis, rmd_box *box, rmd_damage *damage)
 {
     json_t *object;
     unsigned low_face, high_face;
-    RMD_TRY(get_object(axes, AXES[axis], &object, damage));
-    RMD_TRY(get_real(object, "low", -DBL_MAX, DBL_MAX, &box->low[axis], damage));
-    RMD_TRY(get_real(object, "high", -DBL_MAX, DBL_MAX, &box->high[axis], damage));
-    RMD_TRY(get_choice(object, "low_face", FACES, &low_face, damage));
-    RMD_TRY(get_choice(object, "high_face", FACES, &high_face, damage));
+    RMD_TRY(rmd_get_object(axes, AXES[axis], &object, damage));
+    RMD_TRY(rmd_get_real(object, "low", -DBL_MAX, DBL_MAX, &box->low[axis], damage));
+    RMD_TRY(rmd_get_real(object, "high", -DBL_MAX, DBL_MAX, &box->high[axis], damage));
+    RMD_TRY(rmd_get_choice(object, "low_face", FACES, &low_face, damage));
+    RMD_TRY(rmd_get_choice(object, "high_face", FACES, &high_face, damage));
     double edge = box->high[axis] - box->low[axis];
     if (edge < SMALLEST || edge > LARGEST)
-        return FAULT(damage, "the box's edge in %s must be from %g to %g", AXES[axis], SMALLEST, LARGEST);
+        return RMD_MANIFEST_FAULT(damage, "the box's edge in %s must be from %g to %g", AXES[axis], SMALLEST,
+                                  LARGEST);
     if ((low_face == RMD_FACE_PERIODIC) != (high_face == RMD_FACE_PERIODIC))
-        return FAULT(damage, "the box is periodic at only one face in %s", AXES[axis]);
+        return RMD_MANIFEST_FAULT(damage, "the box is periodic at only one face in %s", AXES[axis]);
     box->faces[axis][0] = (rmd_face)low_face;
     box->faces[axis][1] = (rmd_face)high_face;
     return RMD_OK;
 }
 
-static rmd_status decode_model(json_t *object, rmd_model *model, rmd_damage *damage)
+static rmd_status decode_one_species(json_t *object, rmd_species *species, rmd_damage *damage)
 {
-    json_t *axes, *shift = json_object_get(object, "shift");
+    json_t *velocity;
+    int64_t atoms;
+    RMD_TRY(rmd_get_real(object, "mass", SMALLEST, LARGEST, &species->mass, damage));
+    RMD_TRY(rmd_get_integer(object, "atoms", 0, RMD_MAX_ID, &atoms, damage));
+    RMD_TRY(rmd_get_flag(object, "held", &species->held, damage));
+    RMD_TRY(rmd_get_object(object, "velocity", &velocity, damage));
+    for (int axis = 0; axis < 3; axis++)
+        RMD_TRY(rmd_get_real(velocity, AXES[axis], -DBL_MAX, DBL_MAX, &species->velocity[axis], damage));
+    species->atoms = (uint64_t)atoms;
+    return RMD_OK;
+}
+
+static rmd_status decode_species(json_t *list, rmd_model *model, rmd_damage *damage)
+{
+    size_t count = json_array_size(list);
+    uint64_t atoms = 0;
+    if (count < 1 || count > RMD_MAX_SPECIES)
+        return RMD_MANIFEST_FAULT(damage, "\"species\" must be a list of 1 to %d species", RMD_MAX_SPECIES);
+    for (size_t i = 0; i < count; i++) {
+        RMD_TRY(decode_one_species(json_array_get(list, i), &model->species[i], damage));
+        atoms += model->species[i].atoms;
+    }
+    if (atoms != model->atoms)
+        return RMD_MANIFEST_FAULT(damage, "the species have %" PRIu64 " atoms, but the model has %" PRIu64,
+                                  atoms, model->atoms);
+    return RMD_OK;
+}
+
+static rmd_status decode_model(json_t *object, rmd_contents *contents, rmd_damage *damage)
+{
+    rmd_model *model = &contents->manifest.model;
+    json_t *axes, *potential, *species = json_object_get(object, "species");
     int64_t atoms, every;
-    unsigned precision;
-    RMD_TRY(get_object(object, "box", &axes, damage));
+    unsigned units, precision;
+    RMD_TRY(rmd_get_choice(object, "units", UNITS, &units, damage));
+    RMD_TRY(rmd_get_object(object, "box", &axes, damage));
     for (int axis = 0; axis < 3; axis++) {
         RMD_TRY(decode_axis(axes, axis, &model->box, damage));
         model->grid[axis] = model->profile[axis] = 1;
     }
-    RMD_TRY(get_integer(object, "atoms", 1, RMD_MAX_ID, &atoms, damage));
+    RMD_TRY(rmd_get_integer(object, "atoms", 1, RMD_MAX_ID, &atoms, damage));
     /* The density follows from the box, so the limits of a case's values do not hold for it. */
-    RMD_TRY(get_real(object, "density", DBL_MIN, DBL_MAX, &model->density, damage));
-    RMD_TRY(get_real(object, "mass", SMALLEST, LARGEST, &model->mass, damage));
-    RMD_TRY(get_real(object, "epsilon", 0, LARGEST, &model->epsilon, damage));
-    RMD_TRY(get_real(object, "sigma", SMALLEST, LARGEST, &model->sigma, damage));
-    RMD_TRY(get_real(object, "cutoff", SMALLEST, LARGEST, &model->cutoff, damage));
-    RMD_TRY(get_real(object, "timestep", SMALLEST, LARGEST, &model->timestep, damage));
-    RMD_TRY(get_real(object, "skin", 0, LARGEST, &model->skin, damage));
-    RMD_TRY(get_integer(object, "every", 1, RMD_MAX_EVERY, &every, damage));
-    RMD_TRY(get_choice(object, "precision", PRECISIONS, &precision, damage));
-    if (!json_is_boolean(shift))
-        return FAULT(damage, "\"shift\" must be true or false");
+    RMD_TRY(rmd_get_real(object, "density", DBL_MIN, DBL_MAX, &model->density, damage));
+    RMD_TRY(rmd_get_integer(object, "seed", INT64_MIN, INT64_MAX, &model->seed, damage));
+    RMD_TRY(rmd_get_real(object, "timestep", SMALLEST, LARGEST, &model->timestep, damage));
+    RMD_TRY(rmd_get_real(object, "skin", 0, LARGEST, &model->skin, damage));
+    RMD_TRY(rmd_get_integer(object, "every", 1, RMD_MAX_EVERY, &every, damage));
+    RMD_TRY(rmd_get_choice(object, "precision", PRECISIONS, &precision, damage));
+    model->units = (rmd_units)units;
     model->atoms = (uint64_t)atoms;
-    model->shift = json_is_true(shift);
     model->every = (uint32_t)every;
     model->precision = (rmd_precision)precision;
+    RMD_TRY(decode_species(species, model, damage));
+    RMD_TRY(rmd_get_object(object, "potential", &potential, damage));
+    RMD_TRY(rmd_potential_decode(potential, (uint32_t)json_array_size(species), contents, damage));
+    model->potential = contents->potential;
     return RMD_OK;
 }
 
 static rmd_status decode_extent(json_t *object, uint32_t slice, rmd_extent *extent, rmd_damage *damage)
 {
     int64_t offset, count;
-    RMD_TRY(get_integer(object, "offset", 0, INT64_MAX, &offset, damage));
-    RMD_TRY(get_integer(object, "count", 0, RMD_MAX_BLOCK_ATOMS, &count, damage));
+    RMD_TRY(rmd_get_integer(object, "offset", 0, INT64_MAX, &offset, damage));
+    RMD_TRY(rmd_get_integer(object, "count", 0, RMD_MAX_BLOCK_ATOMS, &count, damage));
     *extent = (rmd_extent){.slice = slice, .offset = (uint64_t)offset, .count = (uint64_t)count};
-    return get_checksum(object, "header_checksum", &extent->header_checksum, damage);
+    return rmd_get_checksum(object, "header_checksum", &extent->header_checksum, damage);
 }
 
 static int by_offset(const void *left, const void *right)
@@ -189,18 +180,19 @@ static int by_offset(const void *left, const void *right)
 static rmd_status check_layout(rmd_contents *contents, rmd_damage *damage)
 {
     const rmd_manifest *manifest = &contents->manifest;
-    uint64_t atoms = 0;
     qsort(contents->file_order, manifest->slices, sizeof *contents->file_order, by_offset);
     for (uint32_t i = 0; i < manifest->slices; i++) {
         const rmd_extent *extent = &contents->file_order[i];
         if (extent->offset != contents->blocks_bytes)
-            return FAULT(damage, "slice %u does not start where the block before it ends", extent->slice);
+            return RMD_MANIFEST_FAULT(damage, "slice %u does not start where the block before it ends",
+                                      extent->slice);
         contents->blocks_bytes += rmd_extent_bytes(extent);
-        atoms += extent->count;
+        contents->atoms += extent->count;
     }
-    if (atoms != manifest->model.atoms)
-        return FAULT(damage, "the slices hold %" PRIu64 " atoms, but the model has %" PRIu64, atoms,
-                     manifest->model.atoms);
+    uint64_t least = rmd_box_absorbs(&manifest->model.box) ? 0 : manifest->model.atoms;
+    if (contents->atoms < least || contents->atoms > manifest->model.atoms)
+        return RMD_MANIFEST_FAULT(damage, "the slices hold %" PRIu64 " atoms, but the model has %" PRIu64,
+                                  contents->atoms, manifest->model.atoms);
     return RMD_OK;
 }
 
@@ -209,7 +201,7 @@ static rmd_status decode_slices(json_t *list, rmd_contents *contents, rmd_damage
     rmd_manifest *manifest = &contents->manifest;
     size_t slices = json_array_size(list);
     if (slices < 1 || slices > RMD_MAX_SLICES)
-        return FAULT(damage, "\"slices\" must be a list of 1 to %d slices", RMD_MAX_SLICES);
+        return RMD_MANIFEST_FAULT(damage, "\"slices\" must be a list of 1 to %d slices", RMD_MAX_SLICES);
     manifest->slices = (uint32_t)slices;
     manifest->counts = calloc(slices, sizeof *manifest->counts);
     contents->extents = calloc(slices, sizeof *contents->extents);
@@ -229,19 +221,19 @@ rmd_status rmd_manifest_decode(const char *path, json_t *object, rmd_contents *c
     rmd_manifest *manifest = &contents->manifest;
     int64_t version;
     json_t *model, *run;
-    if (!is_word(json_object_get(object, "format"), FORMAT_NAME))
-        return FAULT(damage, "\"format\" must be \"" FORMAT_NAME "\"");
-    RMD_TRY(get_integer(object, "version", 1, INT64_MAX, &version, damage));
+    if (!rmd_is_word(json_object_get(object, "format"), FORMAT_NAME))
+        return RMD_MANIFEST_FAULT(damage, "\"format\" must be \"" FORMAT_NAME "\"");
+    RMD_TRY(rmd_get_integer(object, "version", 1, INT64_MAX, &version, damage));
     if (version > FORMAT_VERSION)
         return RMD_FAIL(RMD_INPUT,
                         "the checkpoint %s has format version %" PRId64
                         ", but this ringmd reads only up to version %d; use a newer release",
                         path, version, FORMAT_VERSION);
-    RMD_TRY(get_integer(object, "step", 0, LAST_STEP, &manifest->step, damage));
-    RMD_TRY(get_real(object, "time", 0, DBL_MAX, &manifest->time, damage));
-    RMD_TRY(get_object(object, "model", &model, damage));
-    RMD_TRY(decode_model(model, &manifest->model, damage));
-    RMD_TRY(get_object(object, "run", &run, damage));
+    RMD_TRY(rmd_get_integer(object, "step", 0, LAST_STEP, &manifest->step, damage));
+    RMD_TRY(rmd_get_real(object, "time", 0, DBL_MAX, &manifest->time, damage));
+    RMD_TRY(rmd_get_object(object, "model", &model, damage));
+    RMD_TRY(decode_model(model, contents, damage));
+    RMD_TRY(rmd_get_object(object, "run", &run, damage));
     manifest->run = json_incref(run);
     return decode_slices(json_object_get(object, "slices"), contents, damage);
 }
@@ -250,6 +242,7 @@ void rmd_contents_free(rmd_contents *contents)
 {
     json_decref(contents->manifest.run);
     free(contents->manifest.counts);
+    free(contents->potential);
     free(contents->extents);
     free(contents->file_order);
 }

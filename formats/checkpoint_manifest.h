@@ -6,6 +6,7 @@
 
 #define RMD_MANIFEST_FILE "manifest.json"
 #define RMD_BLOCKS_FILE "blocks"
+#define RMD_CUBICS_FILE "cubics"
 
 enum { RMD_MAX_MANIFEST_BYTES = 256 << 20 };
 
@@ -18,9 +19,11 @@ typedef struct {
 /* All that a manifest says. */
 typedef struct {
     rmd_manifest manifest;
-    rmd_extent *extents;    /* by slice */
-    rmd_extent *file_order; /* the same, by offset */
-    uint64_t blocks_bytes;
+    rmd_extent *extents;          /* by slice */
+    rmd_extent *file_order;       /* the same, by offset */
+    uint64_t blocks_bytes, atoms; /* in all the blocks */
+    rmd_potential *potential;     /* the model's */
+    uint64_t cubics_checksum;
 } rmd_contents;
 
 static inline uint64_t rmd_extent_bytes(const rmd_extent *extent)
@@ -31,8 +34,8 @@ static inline uint64_t rmd_extent_bytes(const rmd_extent *extent)
 /* `extents` is by slice. On RMD_OK the caller owns a reference to *object. */
 rmd_status rmd_manifest_encode(const rmd_manifest *manifest, const rmd_extent *extents,
                                struct json_t **object);
-/* Checks every value. `path` is for the message about a newer format. *contents starts zeroed, and
- * rmd_contents_free must follow whatever the result. */
+/* Checks every value but the potential's. `path` is for the message about a newer format. *contents starts
+ * zeroed, and rmd_contents_free must follow whatever the result. */
 rmd_status rmd_manifest_decode(const char *path, struct json_t *object, rmd_contents *contents,
                                rmd_damage *damage);
 void rmd_contents_free(rmd_contents *contents);

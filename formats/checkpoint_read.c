@@ -1,7 +1,7 @@
 #include "base/checksum.h"
 #include "base/file.h"
 #include "formats/checkpoint_damage.h"
-#include "formats/checkpoint_manifest.h"
+#include "formats/checkpoint_potential.h"
 #include "formats/checkpoint_seal.h"
 
 #include <errno.h>
@@ -86,6 +86,14 @@ static void source_close(const source *file)
         close(file->descriptor);
 }
 
+static rmd_status check_size(const source *file, uint64_t expected, rmd_damage *damage)
+{
+    if (file->bytes == expected)
+        return RMD_OK;
+    return RMD_DAMAGED(damage, "%s is %s: it has %" PRIu64 " bytes instead of %" PRIu64, file->name,
+                       file->bytes < expected ? "cut short" : "too long", file->bytes, expected);
+}
+
 static rmd_status read_sealed(const source *file, json_t **object, rmd_damage *damage)
 {
     if (file->bytes == 0)
@@ -117,16 +125,34 @@ static rmd_status read_manifest(const char *path, rmd_contents *contents, rmd_da
     return status;
 }
 
+static rmd_status read_cubics(const source *file, const rmd_contents *contents, rmd_damage *damage)
+{
+    rmd_cubic *cubics = rmd_potential_cubics(contents->potential);
+    RMD_TRY(check_size(file, rmd_cubics_bytes(contents->potential), damage));
+    RMD_TRY(source_read(file, 0, cubics, file->bytes, damage));
+    if (rmd_checksum(cubics, file->bytes) != contents->cubics_checksum)
+        return RMD_DAMAGED(damage, "%s does not match its checksum in the manifest", file->name);
+    const char *fault = rmd_potential_fault(contents->potential, contents->potential->bytes);
+    return fault ? RMD_DAMAGED(damage, "its potential is unsound: %s", fault) : RMD_OK;
+}
+
+static rmd_status complete_potential(const char *path, const rmd_contents *contents, rmd_damage *damage)
+{
+    source file = {.name = RMD_CUBICS_FILE, .descriptor = -1};
+    rmd_status status = source_open(&file, path, damage);
+    if (status == RMD_OK)
+        status = read_cubics(&file, contents, damage);
+    source_close(&file);
+    return status;
+}
+
 static rmd_status open_files(rmd_checkpoint *checkpoint, const char *path, rmd_damage *damage)
 {
     RMD_TRY(check_directory(path, damage));
     RMD_TRY(read_manifest(path, &checkpoint->contents, damage));
     RMD_TRY(source_open(&checkpoint->blocks, path, damage));
-    uint64_t found = checkpoint->blocks.bytes, expected = checkpoint->contents.blocks_bytes;
-    if (found != expected)
-        return RMD_DAMAGED(damage, RMD_BLOCKS_FILE " is %s: it has %" PRIu64 " bytes instead of %" PRIu64,
-                           found < expected ? "cut short" : "too long", found, expected);
-    return RMD_OK;
+    RMD_TRY(check_size(&checkpoint->blocks, checkpoint->contents.blocks_bytes, damage));
+    return complete_potential(path, &checkpoint->contents, damage);
 }
 
 rmd_status rmd_checkpoint_open(const char *path, rmd_checkpoint **out, rmd_damage *damage)
@@ -176,7 +202,7 @@ static bool all_finite(const double *values, size_t count)
     return sum == 0;
 }
 
-static const char *value_fault(int field, const void *values, size_t count)
+static const char *value_fault(const rmd_model *model, int field, const void *values, size_t count)
 {
     if (field < RMD_FIELD_VELOCITY)
         return all_finite(values, count) ? NULL : "a position is not finite";
@@ -188,7 +214,8 @@ static const char *value_fault(int field, const void *values, size_t count)
             return "an atom's id is out of range";
     const rmd_tag *tags = values;
     for (size_t i = 0; field == RMD_FIELD_TAG && i < count; i++)
-        if (tags[i].type != 1)
+        if (tags[i].type < 1 || tags[i].type > model->potential->species ||
+            model->species[tags[i].type - 1].atoms == 0)
             return "an atom has a type that the model lacks";
     return NULL;
 }
@@ -202,8 +229,8 @@ static rmd_status report(const rmd_extent *extent, const char *fault, rmd_damage
 }
 
 /* In pieces, so that each is checked while it is still in the processor's cache. */
-static rmd_status read_payload(const source *file, const rmd_extent *extent, const rmd_block_header *header,
-                               void *payload, rmd_damage *damage)
+static rmd_status read_payload(const rmd_checkpoint *checkpoint, const rmd_extent *extent,
+                               const rmd_block_header *header, void *payload, rmd_damage *damage)
 {
     const char *fault = NULL;
     uint64_t checksum = 0;
@@ -211,11 +238,12 @@ static rmd_status read_payload(const source *file, const rmd_extent *extent, con
         size_t start = done * RMD_VALUE_BYTES;
         size_t values = RMD_MIN(PIECE_VALUES, extent->count - done % extent->count);
         void *piece = (char *)payload + start;
-        RMD_TRY(source_read(file, extent->offset + sizeof *header + start, piece, values * RMD_VALUE_BYTES,
-                            damage));
+        RMD_TRY(source_read(&checkpoint->blocks, extent->offset + sizeof *header + start, piece,
+                            values * RMD_VALUE_BYTES, damage));
         checksum += rmd_checksum_part(piece, values * RMD_VALUE_BYTES, done);
         if (!fault)
-            fault = value_fault((int)(done / extent->count), piece, values);
+            fault =
+                value_fault(&checkpoint->contents.manifest.model, (int)(done / extent->count), piece, values);
         done += values;
     }
     return report(extent,
@@ -233,7 +261,7 @@ rmd_status rmd_checkpoint_read(rmd_checkpoint *checkpoint, uint32_t slice, rmd_b
     RMD_TRY(source_read(&checkpoint->blocks, extent->offset, header, sizeof *header, damage));
     RMD_TRY(report(extent, header_fault(checkpoint, extent, header), damage));
     checkpoint->lag = header->lag;
-    return read_payload(&checkpoint->blocks, extent, header, payload, damage);
+    return read_payload(checkpoint, extent, header, payload, damage);
 }
 
 /* Room for any block's payload, or NULL. */
@@ -293,14 +321,14 @@ rmd_status rmd_checkpoint_motif(rmd_checkpoint *checkpoint, rmd_motif *motif, do
     damage->text[0] = '\0';
     *motif = (rmd_motif){0};
     void *payload = allocate_payload(&checkpoint->contents.manifest);
-    rmd_atom *atoms = calloc(model->atoms, sizeof *atoms);
+    rmd_atom *atoms = calloc(checkpoint->contents.atoms + 1, sizeof *atoms);
     rmd_status status = payload && atoms ? read_atoms(checkpoint, payload, atoms, damage) : RMD_NO_MEMORY();
     free(payload);
     if (status != RMD_OK) {
         free(atoms);
         return status;
     }
-    *motif = (rmd_motif){.atoms = atoms, .count = model->atoms, .has_velocities = true};
+    *motif = (rmd_motif){.atoms = atoms, .count = checkpoint->contents.atoms, .has_velocities = true};
     memcpy(motif->low, model->box.low, sizeof motif->low);
     memcpy(motif->high, model->box.high, sizeof motif->high);
     *lag = checkpoint->lag;

@@ -29,7 +29,7 @@ static bool is_draft(const char *path)
 static rmd_status dismantle(const char *directory, bool *stays)
 {
     static const char *const names[] = {RMD_MANIFEST_FILE, RMD_MANIFEST_FILE RMD_DRAFT_SUFFIX,
-                                        RMD_BLOCKS_FILE};
+                                        RMD_BLOCKS_FILE, RMD_CUBICS_FILE, RMD_CUBICS_FILE RMD_DRAFT_SUFFIX};
     for (size_t i = 0; i < RMD_COUNT_OF(names); i++) {
         char path[PATH_MAX];
         RMD_TRY(rmd_path(path, "%s/%s", directory, names[i]));

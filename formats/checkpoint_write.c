@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/log.h"
-#include "formats/checkpoint_manifest.h"
+#include "formats/checkpoint_potential.h"
 #include "formats/checkpoint_seal.h"
 
 #include <errno.h>
@@ -186,6 +186,16 @@ static rmd_status write_manifest(const rmd_checkpoint_writer *writer, const rmd_
     return status;
 }
 
+static rmd_status write_cubics(const rmd_checkpoint_writer *writer, const rmd_potential *potential)
+{
+    char path[PATH_MAX];
+    const char *fault = rmd_potential_fault(potential, potential->bytes);
+    if (fault)
+        return RMD_FAIL(RMD_INVALID, "cannot write %s: its potential is unsound: %s", writer->path, fault);
+    RMD_TRY(rmd_path(path, "%s/" RMD_CUBICS_FILE, writer->draft));
+    return rmd_write_file(path, rmd_potential_cubics(potential), rmd_cubics_bytes(potential));
+}
+
 static rmd_status close_blocks(rmd_checkpoint_writer *writer)
 {
     if (fsync(writer->descriptor) != 0)
@@ -199,6 +209,7 @@ static rmd_status publish(rmd_checkpoint_writer *writer, const rmd_manifest *man
 {
     RMD_TRY(check_blocks(writer, manifest));
     RMD_TRY(close_blocks(writer));
+    RMD_TRY(write_cubics(writer, manifest->model.potential));
     RMD_TRY(write_manifest(writer, manifest));
     RMD_TRY(rmd_draft_publish(writer->path));
     writer->has_draft = false;
