@@ -18,11 +18,11 @@
 enum { HEADER_BYTES = 4096 };
 
 struct rmd_snapshot {
-    rmd_snapshot_format format;
+    rmd_snapshot_info info;
     char *path;
     char *scratch; /* its draft holds what belongs later in the file than what is being written */
     rmd_vtk_particles *particles;
-    uint64_t expected, added;
+    uint64_t added;
     bool finished;
 };
 
@@ -49,10 +49,7 @@ rmd_status rmd_snapshot_begin(const char *path, const rmd_snapshot_info *info, r
     rmd_snapshot *snapshot = malloc(sizeof *snapshot);
     if (!snapshot)
         return RMD_NO_MEMORY();
-    *snapshot = (rmd_snapshot){.format = info->format,
-                               .path = strdup(path),
-                               .scratch = strdup(scratch),
-                               .expected = info->model->atoms};
+    *snapshot = (rmd_snapshot){.info = *info, .path = strdup(path), .scratch = strdup(scratch)};
     rmd_status status = snapshot->path && snapshot->scratch ? begin_format(snapshot, info) : RMD_NO_MEMORY();
     if (status == RMD_OK)
         *out = snapshot;
@@ -77,9 +74,9 @@ static rmd_status add_particles(rmd_vtk_particles *particles, rmd_team *team, co
 rmd_status rmd_snapshot_add(rmd_snapshot *snapshot, rmd_team *team, const void *frame, size_t count)
 {
     snapshot->added += count;
-    if (snapshot->format == RMD_SNAPSHOT_DUMP)
+    if (snapshot->info.format == RMD_SNAPSHOT_DUMP)
         return rmd_dump_add(snapshot->path, team, frame, count);
-    if (snapshot->format == RMD_SNAPSHOT_DATA)
+    if (snapshot->info.format == RMD_SNAPSHOT_DATA)
         return rmd_data_write_add(snapshot->path, snapshot->scratch, team, frame, count);
     return add_particles(snapshot->particles, team, frame, count);
 }
@@ -92,15 +89,24 @@ static void remove_draft(const char *path)
         unlink(draft);
 }
 
-rmd_status rmd_snapshot_finish(rmd_snapshot *snapshot)
+static rmd_status finish_format(const rmd_snapshot *snapshot)
 {
-    if (snapshot->added != snapshot->expected)
+    const rmd_snapshot_info *info = &snapshot->info;
+    if (info->format == RMD_SNAPSHOT_DUMP)
+        return rmd_dump_finish(snapshot->path, info->model, info->step, snapshot->added);
+    if (info->format == RMD_SNAPSHOT_DATA)
+        return rmd_data_write_finish(snapshot->path, snapshot->scratch, info->model, info->step,
+                                     snapshot->added);
+    return rmd_vtk_particles_finish(snapshot->particles);
+}
+
+rmd_status rmd_snapshot_finish(rmd_snapshot *snapshot, uint64_t atoms)
+{
+    uint64_t expected = RMD_MIN(atoms, snapshot->info.model->atoms);
+    if (snapshot->added != expected)
         return RMD_FAIL(RMD_INVALID, "%s was given %" PRIu64 " atoms instead of %" PRIu64, snapshot->path,
-                        snapshot->added, snapshot->expected);
-    if (snapshot->format == RMD_SNAPSHOT_DATA)
-        RMD_TRY(rmd_data_write_finish(snapshot->path, snapshot->scratch));
-    if (snapshot->format == RMD_SNAPSHOT_VTU)
-        RMD_TRY(rmd_vtk_particles_finish(snapshot->particles));
+                        snapshot->added, expected);
+    RMD_TRY(finish_format(snapshot));
     remove_draft(snapshot->scratch); /* before the sync, so that its pages need never reach the disk */
     RMD_TRY(rmd_draft_sync(snapshot->path));
     snapshot->finished = true;

@@ -12,7 +12,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-enum { COPY_BYTES = 1 << 30 };
+enum { COPY_BYTES = 1 << 30, HEADER_BYTES = 1024 + 32 * RMD_MAX_SPECIES };
 
 static rmd_status start_draft(const char *path, const char *text)
 {
@@ -21,21 +21,40 @@ static rmd_status start_draft(const char *path, const char *text)
     return rmd_draft_close(&draft, rmd_draft_write(&draft, text, strlen(text)));
 }
 
-/* LAMMPS refuses a Pair Coeffs section unless a pair style was set first, so the title has those numbers. */
+/* LAMMPS refuses a Pair Coeffs section unless a pair style was set first, so the title has the numbers of a
+ * single Lennard-Jones species. */
+static void print_title(char *title, const rmd_model *model, int64_t step)
+{
+    static const char *const units[] = {
+        [RMD_UNITS_LJ] = "lj", [RMD_UNITS_METAL] = "metal", [RMD_UNITS_REAL] = "real"};
+    const rmd_pair *pair = rmd_potential_pair(model->potential, 0, 0);
+    int length = sprintf(title, "LAMMPS data file from ringmd, step %" PRId64 ", units = %s", step,
+                         units[model->units]);
+    if (model->potential->form == RMD_FORM_LJ && model->potential->species == 1)
+        sprintf(title + length, ", lj/cut with epsilon %s sigma %s cutoff %s", rmd_exact(pair->epsilon).text,
+                rmd_exact(pair->sigma).text, rmd_exact(pair->cutoff).text);
+}
+
+static void print_header(char header[HEADER_BYTES], const rmd_model *model, int64_t step, uint64_t atoms)
+{
+    print_title(header, model, step);
+    char *end = header + strlen(header);
+    end += sprintf(end, "\n\n%s atoms\n%u atom types\n\n", rmd_rows_count(atoms, model->atoms).text,
+                   model->potential->species);
+    for (int axis = 0; axis < 3; axis++)
+        end += sprintf(end, "%s %s %clo %chi\n", rmd_exact(model->box.low[axis]).text,
+                       rmd_exact(model->box.high[axis]).text, "xyz"[axis], "xyz"[axis]);
+    end = stpcpy(end, "\nMasses\n\n");
+    for (uint32_t i = 0; i < model->potential->species; i++)
+        end += sprintf(end, "%u %s\n", i + 1, rmd_exact(model->species[i].mass).text);
+    if (atoms > 0)
+        sprintf(end, "\nAtoms # atomic\n\n");
+}
+
 rmd_status rmd_data_write_begin(const char *path, const char *scratch, const rmd_model *model, int64_t step)
 {
-    const rmd_box *box = &model->box;
-    char header[1024];
-    snprintf(header, sizeof header,
-             "LAMMPS data file from ringmd, step %" PRId64 ", lj/cut with epsilon %s sigma %s cutoff %s\n\n"
-             "%" PRIu64 " atoms\n1 atom types\n\n"
-             "%s %s xlo xhi\n%s %s ylo yhi\n%s %s zlo zhi\n\n"
-             "Masses\n\n1 %s\n\n"
-             "Atoms # atomic\n\n",
-             step, rmd_exact(model->epsilon).text, rmd_exact(model->sigma).text,
-             rmd_exact(model->cutoff).text, model->atoms, rmd_exact(box->low[0]).text,
-             rmd_exact(box->high[0]).text, rmd_exact(box->low[1]).text, rmd_exact(box->high[1]).text,
-             rmd_exact(box->low[2]).text, rmd_exact(box->high[2]).text, rmd_exact(model->mass).text);
+    char header[HEADER_BYTES];
+    print_header(header, model, step, model->atoms);
     RMD_TRY(start_draft(path, header));
     return start_draft(scratch, "\nVelocities\n\n");
 }
@@ -74,9 +93,14 @@ static rmd_status append_file(const char *path, int source)
         sent == 0 ? RMD_OK : RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", draft.path, strerror(errno)));
 }
 
-rmd_status rmd_data_write_finish(const char *path, const char *scratch)
+rmd_status rmd_data_write_finish(const char *path, const char *scratch, const rmd_model *model, int64_t step,
+                                 uint64_t atoms)
 {
-    char name[PATH_MAX];
+    char header[HEADER_BYTES], name[PATH_MAX];
+    print_header(header, model, step, atoms);
+    if (atoms == 0)
+        return start_draft(path, header);
+    RMD_TRY(rmd_rows_replace_header(path, header));
     RMD_TRY(rmd_path(name, "%s" RMD_DRAFT_SUFFIX, scratch));
     int velocities = open(name, O_RDONLY | O_CLOEXEC);
     if (velocities < 0)

@@ -13,7 +13,8 @@ rmd_status rmd_data_write_begin(const char *path, const char *scratch, const rmd
 /* `frame` is as in md/observables.h. */
 rmd_status rmd_data_write_add(const char *path, const char *scratch, rmd_team *team, const void *frame,
                               size_t count);
-/* After model->atoms atoms have been added. */
-rmd_status rmd_data_write_finish(const char *path, const char *scratch);
+/* After so many `atoms` have been added, which are no more than the model's. */
+rmd_status rmd_data_write_finish(const char *path, const char *scratch, const rmd_model *model, int64_t step,
+                                 uint64_t atoms);
 
 #endif

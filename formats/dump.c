@@ -7,23 +7,31 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { HEADER_BYTES = 512 };
+
 static const char *boundary(const rmd_box *box, int axis)
 {
     return box->faces[axis][0] == RMD_FACE_PERIODIC ? "pp" : "ff";
 }
 
-rmd_status rmd_dump_begin(const char *path, const rmd_model *model, int64_t step)
+static void print_header(char header[HEADER_BYTES], const rmd_model *model, int64_t step, uint64_t atoms)
 {
     const rmd_box *box = &model->box;
-    char header[512];
-    snprintf(header, sizeof header,
+    snprintf(header, HEADER_BYTES,
              "ITEM: TIMESTEP\n%" PRId64 "\n"
-             "ITEM: NUMBER OF ATOMS\n%" PRIu64 "\n"
+             "ITEM: NUMBER OF ATOMS\n%s\n"
              "ITEM: BOX BOUNDS %s %s %s\n%s %s\n%s %s\n%s %s\n"
              "ITEM: ATOMS id type x y z vx vy vz fx fy fz ix iy iz\n",
-             step, model->atoms, boundary(box, 0), boundary(box, 1), boundary(box, 2),
-             rmd_exact(box->low[0]).text, rmd_exact(box->high[0]).text, rmd_exact(box->low[1]).text,
-             rmd_exact(box->high[1]).text, rmd_exact(box->low[2]).text, rmd_exact(box->high[2]).text);
+             step, rmd_rows_count(atoms, model->atoms).text, boundary(box, 0), boundary(box, 1),
+             boundary(box, 2), rmd_exact(box->low[0]).text, rmd_exact(box->high[0]).text,
+             rmd_exact(box->low[1]).text, rmd_exact(box->high[1]).text, rmd_exact(box->low[2]).text,
+             rmd_exact(box->high[2]).text);
+}
+
+rmd_status rmd_dump_begin(const char *path, const rmd_model *model, int64_t step)
+{
+    char header[HEADER_BYTES];
+    print_header(header, model, step, model->atoms);
     rmd_draft draft;
     RMD_TRY(rmd_draft_create(&draft, path));
     return rmd_draft_close(&draft, rmd_draft_write(&draft, header, strlen(header)));
@@ -42,4 +50,11 @@ static int print_atom(char text[RMD_ROW_BYTES], const rmd_row *row)
 rmd_status rmd_dump_add(const char *path, rmd_team *team, const void *frame, size_t count)
 {
     return rmd_rows_append(path, team, frame, count, print_atom);
+}
+
+rmd_status rmd_dump_finish(const char *path, const rmd_model *model, int64_t step, uint64_t atoms)
+{
+    char header[HEADER_BYTES];
+    print_header(header, model, step, atoms);
+    return rmd_rows_replace_header(path, header);
 }

@@ -1,5 +1,5 @@
 /* LAMMPS text dumps whose numbers read back exactly. These functions write the draft of `path` (see
- * base/file.h) and leave it closed; it is whole once model->atoms atoms have been added. */
+ * base/file.h) and leave it closed. */
 #ifndef RMD_DUMP_H
 #define RMD_DUMP_H
 
@@ -11,5 +11,7 @@ enum { RMD_DUMP_ATOM_BYTES = 200 }; /* of a usual row */
 rmd_status rmd_dump_begin(const char *path, const rmd_model *model, int64_t step);
 /* `frame` is as in md/observables.h. */
 rmd_status rmd_dump_add(const char *path, rmd_team *team, const void *frame, size_t count);
+/* After so many `atoms` have been added, which are no more than the model's. */
+rmd_status rmd_dump_finish(const char *path, const rmd_model *model, int64_t step, uint64_t atoms);
 
 #endif

@@ -3,7 +3,10 @@
 #include "base/log.h"
 #include "md/observables.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { PAGE_ROWS = 1024, PAGES_PER_MEMBER = 4 };
 
@@ -86,4 +89,19 @@ rmd_status rmd_rows_append(const char *path, rmd_team *team, const void *frame, 
     rmd_draft draft;
     RMD_TRY(rmd_draft_reopen(&draft, path));
     return rmd_draft_close(&draft, write_rows(&draft, team, &work));
+}
+
+rmd_text rmd_rows_count(uint64_t atoms, uint64_t most)
+{
+    rmd_text count;
+    int width = snprintf(count.text, sizeof count.text, "%" PRIu64, most);
+    snprintf(count.text, sizeof count.text, "%-*" PRIu64, width, atoms);
+    return count;
+}
+
+rmd_status rmd_rows_replace_header(const char *path, const char *header)
+{
+    rmd_draft draft;
+    RMD_TRY(rmd_draft_reopen(&draft, path));
+    return rmd_draft_close(&draft, rmd_draft_patch(&draft, 0, header, strlen(header)));
 }

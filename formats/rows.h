@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/team.h"
+#include "base/text.h"
 #include "blocks/block.h"
 
 /* Holds nine doubles of 24 characters, an id and a tag. */
@@ -21,5 +22,11 @@ typedef int rmd_row_printer(char text[RMD_ROW_BYTES], const rmd_row *row);
 /* Adds the rows of a frame (see md/observables.h) to the closed draft of `path`, which a failure removes. */
 rmd_status rmd_rows_append(const char *path, rmd_team *team, const void *frame, size_t count,
                            rmd_row_printer *print);
+
+/* The count of atoms, with spaces after it up to the width of `most`, so that it can take the place of that
+ * number in a header that is already written. */
+rmd_text rmd_rows_count(uint64_t atoms, uint64_t most);
+/* Writes `header` over the start of the closed draft of `path`, which a failure removes. */
+rmd_status rmd_rows_replace_header(const char *path, const char *header);
 
 #endif
