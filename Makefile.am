@@ -25,8 +25,10 @@ include device/Makefile.inc
 include transport/Makefile.inc
 include pipeline/Makefile.inc
 include md/Makefile.inc
+include md/start.inc
 include formats/Makefile.inc
 include formats/checkpoint.inc
+include formats/potentials.inc
 include vtk/Makefile.inc
 include daemon/Makefile.inc
 include tests/Makefile.inc

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/checkpoint.h"
+#include "md/cells.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,26 +17,56 @@ static rmd_status make_lattice(const rmd_case *c, rmd_motif *motif)
     return rmd_lattice_motif(count, spacing, motif);
 }
 
-static rmd_status read_checkpoint(const char *path, rmd_atoms *atoms)
+static bool has_left(const rmd_box *box, const rmd_atom *atom)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if ((box->faces[axis][0] == RMD_FACE_ABSORB && atom->position[axis] < box->low[axis]) ||
+            (box->faces[axis][1] == RMD_FACE_ABSORB && atom->position[axis] > box->high[axis]))
+            return true;
+    return false;
+}
+
+/* `from` is the checkpoint's model. Its next pass would have removed the atoms that are left out here. */
+static rmd_status take_over(const rmd_case *c, const rmd_model *from, rmd_data *data)
+{
+    rmd_motif *motif = &data->motif;
+    size_t kept = 0;
+    for (size_t i = 0; i < motif->count; i++)
+        if (!has_left(&from->box, &motif->atoms[i]))
+            motif->atoms[kept++] = motif->atoms[i];
+    motif->count = kept;
+    data->types = from->potential->species;
+    if (kept == 0)
+        return RMD_FAIL(RMD_INPUT, "%s: the checkpoint %s has no atoms left",
+                        rmd_case_origin(c, "system.file"), c->system.file);
+    if (from->units != c->system.units)
+        rmd_warn("%s was written in other units than system.units; its numbers are taken as they are",
+                 c->system.file);
+    return RMD_OK;
+}
+
+static rmd_status read_checkpoint(const rmd_case *c, rmd_atoms *atoms)
 {
     rmd_checkpoint *checkpoint = NULL;
     rmd_damage damage = {""};
-    rmd_status status = rmd_checkpoint_open(path, &checkpoint, &damage);
+    rmd_status status = rmd_checkpoint_open(c->system.file, &checkpoint, &damage);
     if (status == RMD_OK)
         status = rmd_checkpoint_motif(checkpoint, &atoms->data.motif, &atoms->lag, &damage);
+    if (status == RMD_OK)
+        status = take_over(c, &rmd_checkpoint_manifest(checkpoint)->model, &atoms->data);
     rmd_checkpoint_close(checkpoint);
-    return rmd_checkpoint_refuse(path, status, &damage);
+    return rmd_checkpoint_refuse(c->system.file, status, &damage);
 }
 
-static rmd_status read_file(const char *path, rmd_atoms *atoms)
+static rmd_status read_file(const rmd_case *c, rmd_atoms *atoms)
 {
     struct stat info;
-    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
-        return read_checkpoint(path, atoms);
-    rmd_data data;
-    RMD_TRY(rmd_data_read(path, &data));
-    atoms->data = data;
-    return RMD_OK;
+    if (stat(c->system.file, &info) == 0 && S_ISDIR(info.st_mode))
+        return read_checkpoint(c, atoms);
+    rmd_status status = rmd_data_read(c->system.file, &atoms->data);
+    if (status != RMD_OK)
+        rmd_data_clear(&atoms->data);
+    return status;
 }
 
 static double density_scale(const rmd_case *c, const rmd_motif *motif)
@@ -55,10 +86,11 @@ static rmd_status fit_axis(const rmd_case *c, rmd_motif *motif, int axis, double
     for (rmd_atom *atom = motif->atoms; atom < motif->atoms + motif->count; atom++) {
         double *at = &atom->position[axis];
         if (!periodic && (*at < low || *at > old_high))
-            return RMD_FAIL(RMD_INPUT,
-                            "%s: atom %" PRId64 " is at %c = %s, behind a wall of the box from %s to %s (%s)",
-                            c->system.file, atom->id, "xyz"[axis], rmd_exact(*at).text, rmd_exact(low).text,
-                            rmd_exact(old_high).text, rmd_case_origin(c, "system.boundary"));
+            return RMD_FAIL(
+                RMD_INPUT, "%s: atom %" PRId64 " is at %c = %s, behind %s of the box from %s to %s (%s)",
+                c->system.file, atom->id, "xyz"[axis], rmd_exact(*at).text,
+                c->system.boundary[axis][*at > low] == RMD_FACE_ABSORB ? "an absorbing face" : "a wall",
+                rmd_exact(low).text, rmd_exact(old_high).text, rmd_case_origin(c, "system.boundary"));
         if (scale != 1)
             *at = low + scale * (*at - low);
         double images = periodic ? atom->image[axis] + rmd_wrap_between(low, high, at) : 0;
@@ -93,7 +125,7 @@ static rmd_status size_axis(const rmd_case *c, rmd_atoms *atoms, int axis)
     return RMD_OK;
 }
 
-static rmd_status count_copies(const rmd_case *c, rmd_atoms *atoms)
+static rmd_status check_ids(const rmd_case *c, const rmd_atoms *atoms)
 {
     const int64_t *copies = atoms->recipe.copies;
     double all_copies = (double)copies[0] * (double)copies[1] * (double)copies[2];
@@ -101,25 +133,54 @@ static rmd_status count_copies(const rmd_case *c, rmd_atoms *atoms)
     if (last_id > (double)RMD_MAX_ID)
         return RMD_FAIL(RMD_INPUT, "%s: the copies would have ids up to %.3g, and the limit is %.3g",
                         rmd_case_origin(c, "system.replicate"), last_id, (double)RMD_MAX_ID);
-    atoms->count = (uint64_t)all_copies * atoms->data.motif.count;
     return RMD_OK;
+}
+
+/* What the fractions leave over goes to the first species that has none. */
+static void mix_species(const rmd_case *c, rmd_recipe *recipe)
+{
+    double fractions[RMD_MAX_SPECIES] = {0};
+    double rest = 1;
+    uint32_t heir = c->species_count;
+    bool mixes = false;
+    for (uint32_t i = c->species_count; i-- > 0;) {
+        if (isnan(c->species[i].fraction)) {
+            heir = i;
+            continue;
+        }
+        fractions[i] = c->species[i].fraction;
+        rest -= fractions[i];
+        mixes = true;
+    }
+    if (heir < c->species_count)
+        fractions[heir] = fmax(0, rest);
+    if (mixes)
+        rmd_recipe_mix(recipe, fractions);
 }
 
 rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms)
 {
     rmd_motif *motif = &atoms->data.motif;
     *atoms =
-        (rmd_atoms){.data = {.mass = NAN, .epsilon = NAN, .sigma = NAN, .cutoff = NAN},
-                    .recipe = {.motif = motif, .temperature = c->system.temperature, .seed = c->system.seed}};
-    RMD_TRY(c->system.file ? read_file(c->system.file, atoms) : make_lattice(c, motif));
+        (rmd_atoms){.recipe = {.motif = motif, .temperature = c->system.temperature, .seed = c->system.seed}};
+    rmd_data_clear(&atoms->data);
+    RMD_TRY(c->system.file ? read_file(c, atoms) : make_lattice(c, motif));
+    /* A drawn velocity is on the step, and all the atoms have one lag. */
     if (!isnan(c->system.temperature))
         atoms->lag = 0;
+    for (uint32_t i = 0; i < c->fill_count; i++)
+        if (!isnan(c->fills[i].temperature))
+            atoms->lag = 0;
     double scale = density_scale(c, motif);
     for (int axis = 0; axis < 3; axis++) {
         RMD_TRY(fit_axis(c, motif, axis, scale));
         RMD_TRY(size_axis(c, atoms, axis));
     }
-    return count_copies(c, atoms);
+    RMD_TRY(check_ids(c, atoms));
+    rmd_recipe_number(&atoms->recipe);
+    if (!c->system.file)
+        mix_species(c, &atoms->recipe);
+    return RMD_OK;
 }
 
 void rmd_atoms_free(rmd_atoms *atoms)

@@ -4,17 +4,16 @@
 
 #include "formats/case.h"
 #include "formats/data.h"
-#include "md/start.h"
+#include "md/recipe.h"
 
 typedef struct {
-    rmd_data data; /* a lattice and a checkpoint give only its motif */
+    rmd_data data; /* a lattice and a checkpoint give only its motif and types */
     double lag;    /* by which the motif's velocities trail */
     rmd_recipe recipe;
     rmd_box box;
-    uint64_t count;
 } rmd_atoms;
 
-/* Leaves the recipe's mass unset. rmd_atoms_free must follow, even after a failure; *atoms must not move. */
+/* Leaves out the recipe's fills. rmd_atoms_free must follow, even after a failure; *atoms must not move. */
 rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms);
 void rmd_atoms_free(rmd_atoms *atoms); /* accepts a zeroed one */
 

@@ -2,20 +2,17 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "daemon/fills.h"
+#include "daemon/forces.h"
 #include "daemon/settings.h"
 #include "md/physics.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const double LEAST_SKIN = 0.1; /* of the cutoff */
 static const double ATOMS_IN_GRID_CELL = 1000;
-
-static double first_given(double from_case, double from_file, double otherwise)
-{
-    return !isnan(from_case) ? from_case : !isnan(from_file) ? from_file : otherwise;
-}
 
 /* Cubes as far as the box allows: an edge that is shorter than one gets one cell, and the others fewer. */
 static void choose_grid(const rmd_model *model, int64_t grid[3])
@@ -37,6 +34,28 @@ static void choose_grid(const rmd_model *model, int64_t grid[3])
             (int64_t)fmin(1e6, fmax(1, round((model->box.high[axis] - model->box.low[axis]) / edge)));
 }
 
+/* What rmd_forces_load filled in when the run began. */
+static void recall_forces(const rmd_model *model, rmd_case *c)
+{
+    const rmd_potential *potential = model->potential;
+    c->species_count = RMD_MAX(c->species_count, potential->species);
+    for (uint32_t i = 0; i < potential->species; i++) {
+        if (model->species[i].atoms == 0)
+            continue;
+        c->species[i].mass = model->species[i].mass;
+        for (uint32_t j = i; j < potential->species && potential->form != RMD_FORM_EAM; j++) {
+            const rmd_pair *pair = rmd_potential_pair(potential, i, j);
+            if (model->species[j].atoms == 0)
+                continue;
+            c->pairs[i][j].cutoff = pair->cutoff;
+            if (potential->form == RMD_FORM_LJ) {
+                c->pairs[i][j].epsilon = pair->epsilon;
+                c->pairs[i][j].sigma = pair->sigma;
+            }
+        }
+    }
+}
+
 void rmd_system_adopt(rmd_system *system, rmd_case *c)
 {
     rmd_outline *outline = &system->outline;
@@ -44,10 +63,10 @@ void rmd_system_adopt(rmd_system *system, rmd_case *c)
     model->timestep = c->run.timestep;
     model->every = (uint32_t)c->neighbor.every;
     model->precision = c->run.precision;
-    c->species.mass = model->mass;
-    c->pair.epsilon = model->epsilon;
-    c->pair.sigma = model->sigma;
-    c->pair.cutoff = model->cutoff;
+    model->thermostat_count = c->thermostat_count;
+    memcpy(model->thermostats, c->thermostats, sizeof model->thermostats);
+    if (system->checkpoint)
+        recall_forces(model, c);
     c->neighbor.skin = model->skin;
     c->run.first_step = outline->first_step;
     if (c->output.grid[0] == 0)
@@ -63,34 +82,82 @@ void rmd_system_adopt(rmd_system *system, rmd_case *c)
     }
 }
 
-static rmd_model make_model(const rmd_case *c, const rmd_atoms *atoms)
+static rmd_status make_species(rmd_system *system, rmd_case *c, const rmd_census *census)
 {
-    const rmd_data *data = &atoms->data;
-    rmd_model model = {.box = atoms->box,
-                       .atoms = atoms->count,
-                       .mass = first_given(c->species.mass, data->mass, 1),
-                       .epsilon = first_given(c->pair.epsilon, data->epsilon, 1),
-                       .sigma = first_given(c->pair.sigma, data->sigma, 1),
-                       .cutoff = first_given(c->pair.cutoff, data->cutoff, c->potential.cutoff),
-                       .shift = c->potential.shift,
-                       .skin = c->neighbor.skin};
-    if (isnan(model.skin)) {
-        double temperature = c->system.temperature;
-        double variance = isnan(temperature) ? rmd_motif_variance(&data->motif) : temperature / model.mass;
-        model.skin = fmax(LEAST_SKIN * model.cutoff,
-                          rmd_skin_for(variance, (uint32_t)c->neighbor.every, c->run.timestep));
+    rmd_model *model = &system->outline.model;
+    bool present[RMD_MAX_SPECIES];
+    double masses[RMD_MAX_SPECIES] = {0};
+    c->species_count = RMD_MAX(c->species_count, system->atoms.data.types);
+    for (uint32_t i = 0; i < RMD_MAX_SPECIES; i++)
+        present[i] = census->species[i] > 0;
+    RMD_TRY(rmd_forces_load(c, &system->atoms.data, c->species_count, present, masses, &system->potential));
+    model->potential = system->potential;
+    for (uint32_t i = 0; i < c->species_count; i++) {
+        rmd_species *species = &model->species[i];
+        /* A species with no atoms may have been given no mass. */
+        *species = (rmd_species){.mass = masses[i] > 0 ? masses[i] : 1, .atoms = census->species[i]};
+        for (const rmd_hold_section *hold = c->holds; hold < c->holds + c->hold_count; hold++) {
+            if (hold->species >> i & 1) {
+                species->held = true;
+                memcpy(species->velocity, hold->velocity, sizeof species->velocity);
+            }
+        }
     }
-    if (model.cutoff != c->potential.cutoff && isnan(c->pair.cutoff))
-        rmd_warn(
-            "%s gives its pairs a cutoff of %s, which holds over potential.cutoff; set pair.1.1.cutoff to "
-            "override it",
-            c->system.file, rmd_exact(model.cutoff).text);
-    return model;
+    return RMD_OK;
+}
+
+/* kT / m, for the highest temperature and the lightest free atom. fmax passes over what was not given. */
+static double thermal_variance(const rmd_case *c, const rmd_model *model, const rmd_motif *motif)
+{
+    rmd_constants constants = rmd_constants_of(model->units);
+    double temperature = fmax(0, c->system.temperature);
+    for (uint32_t i = 0; i < c->fill_count; i++)
+        temperature = fmax(temperature, c->fills[i].temperature);
+    for (const rmd_thermostat *one = c->thermostats; one < c->thermostats + c->thermostat_count; one++)
+        temperature = fmax(temperature, fmax(one->temperature.from, one->temperature.to));
+    double heat = temperature * constants.boltzmann / constants.inertia;
+    if (isnan(c->system.temperature))
+        heat = fmax(heat, rmd_motif_heat(motif, model->species));
+    double lightest = INFINITY;
+    for (uint32_t i = 0; i < model->potential->species; i++)
+        if (model->species[i].atoms > 0 && !model->species[i].held)
+            lightest = fmin(lightest, model->species[i].mass);
+    return heat / lightest;
+}
+
+/* Between any two of the drifts, the holds and what is at rest. */
+static double relative_speed(const rmd_recipe *recipe, const rmd_model *model)
+{
+    static const double rest[3];
+    const double *flows[1 + RMD_RECIPE_FILLS + RMD_MAX_SPECIES] = {rest};
+    size_t count = 1;
+    for (uint32_t i = 0; i < recipe->fill_count; i++)
+        if (recipe->fills[i].drifts)
+            flows[count++] = recipe->fills[i].velocity;
+    for (uint32_t i = 0; i < model->potential->species; i++)
+        if (model->species[i].atoms > 0 && model->species[i].held)
+            flows[count++] = model->species[i].velocity;
+    double speed = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            speed = fmax(speed, hypot(hypot(flows[i][0] - flows[j][0], flows[i][1] - flows[j][1]),
+                                      flows[i][2] - flows[j][2]));
+    return speed;
+}
+
+/* Flows that meet at a speed u may turn all of it into heat, which adds u^2 / 3 to kT / m. That also covers
+ * the atoms that bounce off a piston at 2u. */
+static double default_skin(const rmd_case *c, const rmd_model *model, const rmd_recipe *recipe)
+{
+    double speed = relative_speed(recipe, model);
+    double variance = thermal_variance(c, model, recipe->motif) + speed * speed / 3;
+    return fmax(LEAST_SKIN * model->potential->cutoff,
+                rmd_skin_for(variance, (uint32_t)c->neighbor.every, c->run.timestep));
 }
 
 static rmd_status check_edges(const rmd_case *c, const rmd_model *model)
 {
-    double reach = model->cutoff + model->skin;
+    double reach = model->potential->cutoff + model->skin;
     for (int axis = 0; axis < 3; axis++) {
         double length = model->box.high[axis] - model->box.low[axis];
         if (model->box.faces[axis][0] == RMD_FACE_PERIODIC && !(length >= reach))
@@ -99,17 +166,16 @@ static rmd_status check_edges(const rmd_case *c, const rmd_model *model)
                 "%s: the box is %.6g long in %c, and a periodic edge needs cutoff + skin = %.6g + "
                 "%.6g; system.replicate makes it longer",
                 rmd_case_origin(c, c->system.file ? "system.file" : "system.cells"), length, "xyz"[axis],
-                model -> cutoff, model -> skin);
+                model -> potential -> cutoff, model -> skin);
     }
     return RMD_OK;
 }
 
-static rmd_status count_slices(rmd_system *system, const rmd_case *c)
+static rmd_status count_slices(rmd_system *system, const rmd_case *c, rmd_team *team)
 {
     rmd_outline *outline = &system->outline;
-    rmd_cells cells = rmd_cells_make(&outline->model);
-    RMD_TRY(rmd_start_create(&system->atoms.recipe, &cells, &system->start));
-    outline->slices = (uint32_t)cells.count[0];
+    RMD_TRY(rmd_start_create(&system->atoms.recipe, &outline->model, team, &system->start));
+    outline->slices = (uint32_t)rmd_cells_make(&outline->model).count[0];
     for (uint32_t slice = 0; slice < outline->slices; slice++) {
         outline->counts[slice] = rmd_start_count(system->start, slice);
         if (outline->counts[slice] > RMD_MAX_BLOCK_ATOMS)
@@ -123,18 +189,36 @@ static rmd_status count_slices(rmd_system *system, const rmd_case *c)
     return RMD_OK;
 }
 
+static rmd_status make_model(rmd_system *system, rmd_case *c, rmd_team *team)
+{
+    rmd_model *model = &system->outline.model;
+    rmd_recipe *recipe = &system->atoms.recipe;
+    rmd_census census;
+    RMD_TRY(rmd_fills_load(c, recipe, team, &census));
+    *model = (rmd_model){
+        .box = system->atoms.box, .units = c->system.units, .atoms = census.atoms, .seed = c->system.seed};
+    RMD_TRY(make_species(system, c, &census));
+    model->skin = isnan(c->neighbor.skin) ? default_skin(c, model, recipe) : c->neighbor.skin;
+    RMD_TRY(check_edges(c, model));
+    RMD_TRY(rmd_motif_local_density(recipe->motif, model->potential->cutoff + model->skin, &model->density));
+    model->density *= rmd_fills_densest_share(recipe, &census);
+    return RMD_OK;
+}
+
 rmd_status rmd_system_create(rmd_system *system, rmd_case *c)
 {
-    rmd_outline *outline = &system->outline;
-    rmd_model *model = &outline->model;
+    unsigned threads = c->run.threads ? (unsigned)c->run.threads : rmd_usable_cores();
+    rmd_team *team = NULL;
     RMD_TRY(rmd_atoms_load(c, &system->atoms));
-    *model = make_model(c, &system->atoms);
-    RMD_TRY(check_edges(c, model));
-    RMD_TRY(rmd_motif_local_density(&system->atoms.data.motif, model->cutoff + model->skin, &model->density));
-    system->atoms.recipe.mass = model->mass;
-    outline->step = outline->first_step = c->run.first_step;
-    rmd_system_adopt(system, c);
-    return count_slices(system, c);
+    RMD_TRY(rmd_team_create(c->fill_count > 0 ? threads : 1, &team));
+    rmd_status status = make_model(system, c, team);
+    if (status == RMD_OK) {
+        system->outline.step = system->outline.first_step = c->run.first_step;
+        rmd_system_adopt(system, c);
+        status = count_slices(system, c, team);
+    }
+    rmd_team_destroy(team);
+    return status;
 }
 
 rmd_status rmd_system_open(rmd_system *system, const char *path, rmd_damage *damage)
@@ -175,5 +259,6 @@ void rmd_system_free(rmd_system *system)
 {
     rmd_checkpoint_close(system->checkpoint);
     rmd_start_destroy(system->start);
+    free(system->potential);
     rmd_atoms_free(&system->atoms);
 }

@@ -5,6 +5,7 @@
 #include "daemon/atoms.h"
 #include "daemon/outline.h"
 #include "formats/checkpoint.h"
+#include "md/start.h"
 
 #include <limits.h>
 
@@ -13,7 +14,8 @@ typedef struct {
     rmd_outline outline;
     rmd_atoms atoms;
     rmd_start *start;
-    rmd_checkpoint *checkpoint; /* or else this */
+    rmd_potential *potential;
+    rmd_checkpoint *checkpoint; /* or else this, which has the potential */
     char checkpoint_path[PATH_MAX];
 } rmd_system;
 

@@ -1,35 +1,23 @@
-/* The start state: copies of a motif, made slice by slice so that nothing is ever as large as the box. */
+/* The start state that a recipe gives, made slice by slice so that nothing is ever as large as the box. */
 #ifndef RMD_START_H
 #define RMD_START_H
 
-#include "base/status.h"
 #include "base/team.h"
-#include "md/cells.h"
-#include "md/motif.h"
-
-/* Copies are numbered as in LAMMPS's replicate: x runs fastest, and each raises the ids by the motif's
- * largest. An atom belongs to the copy that its image counts point back to. */
-typedef struct {
-    rmd_motif *motif; /* its atoms lie in its box; they are reordered */
-    int64_t copies[3];
-    double shift[3];    /* moves the motif's box to the first copy's place */
-    bool forgets[3];    /* image counts: on an axis that has gained vacuum they mean nothing */
-    double temperature; /* to draw velocities at; NAN keeps the motif's */
-    double mass;
-    int64_t seed;
-} rmd_recipe;
+#include "md/recipe.h"
 
 typedef struct rmd_start rmd_start;
 
-/* kT / m of the motif's own velocities, about their mean. */
-double rmd_motif_variance(const rmd_motif *motif);
+/* kT / inertia of the free atoms, from the motif's own velocities and about their flow. */
+double rmd_motif_heat(const rmd_motif *motif, const rmd_species species[]);
 
-/* Borrows the recipe's motif. It takes time and memory as the motif does, not as the box. The caller owns
- * *out. */
-rmd_status rmd_start_create(const rmd_recipe *recipe, const rmd_cells *cells, rmd_start **out);
+/* Borrows the recipe, and reorders its motif. Of the model it needs the species, with their atoms, and what
+ * rmd_cells_make does. Unless fills thin the sites, it takes time as the motif does, not as the box. The
+ * caller owns *out, even after a failure. */
+rmd_status rmd_start_create(const rmd_recipe *recipe, const rmd_model *model, rmd_team *team,
+                            rmd_start **out);
 uint64_t rmd_start_count(const rmd_start *start, uint32_t slice);
-/* Fills a payload of rmd_start_count atoms. Drawn velocities have exactly the temperature and no net
- * momentum, for which the first call looks through the whole box. */
+/* Fills a payload of rmd_start_count atoms. The free atoms that one temperature governs have exactly that,
+ * and no net momentum before their drift, for which the first call looks through the whole box. */
 rmd_status rmd_start_fill(rmd_start *start, rmd_team *team, uint32_t slice, void *payload);
 void rmd_start_destroy(rmd_start *start); /* accepts NULL */
 
