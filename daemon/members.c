@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/team.h"
 #include "config.h"
+#include "daemon/settings.h"
 #include "md/cpu/cpu.h"
 
 #include <sched.h>
@@ -11,10 +12,12 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { SETTINGS_BYTES = 16384 - 64 };
+
 /* Its layout is the same in all versions, so that they can tell each other apart. */
 typedef struct {
     char version[64];
-    char settings[16384 - 64]; /* JSON */
+    char settings[SETTINGS_BYTES]; /* JSON */
 } credentials;
 
 typedef struct {
@@ -26,26 +29,34 @@ typedef struct {
     bool on_gpu, mps, pinned;
 } member;
 
+/* One of the keys of `settings` at which `other` differs, or NULL. */
+static const char *difference(json_t *settings, json_t *other)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (settings, key, value)
+        if (!json_equal(value, json_object_get(other, key)))
+            return key;
+    return NULL;
+}
+
 static rmd_status compare(const rmd_case *c, json_t *ours, unsigned rank, const credentials *theirs)
 {
     if (strncmp(theirs->version, PACKAGE_STRING, sizeof theirs->version) != 0)
         return RMD_FAIL(RMD_INPUT, "rank %u runs %.63s, and rank 0 " PACKAGE_STRING, rank, theirs->version);
     json_t *other = json_loadb(theirs->settings, strnlen(theirs->settings, sizeof theirs->settings), 0, NULL);
+    const char *key = difference(ours, other);
+    key = key ? key : difference(other, ours);
     rmd_status status = RMD_OK;
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (ours, key, value) {
-        const char *text = json_string_value(json_object_get(other, key));
-        if (status == RMD_OK && (!text || strcmp(text, json_string_value(value)) != 0))
-            status = RMD_FAIL(RMD_INPUT,
-                              "%s: the ranks' cases differ: %s is \"%s\" on rank 0 and \"%s\" on rank %u",
-                              rmd_case_origin(c, key), key, json_string_value(value), text ? text : "", rank);
-    }
+    if (key)
+        status = RMD_FAIL(
+            RMD_INPUT, "%s: the ranks' cases differ: %s is \"%s\" on rank 0 and \"%s\" on rank %u",
+            rmd_case_origin(c, key), key, rmd_settings_text(ours, key), rmd_settings_text(other, key), rank);
     json_decref(other);
     return status;
 }
 
-rmd_status rmd_members_agree(const rmd_ring *ring, const rmd_case *c, json_t *settings)
+static rmd_status agree(const rmd_ring *ring, const rmd_case *c, json_t *settings)
 {
     credentials mine = {.version = PACKAGE_STRING};
     size_t bytes = json_dumpb(settings, mine.settings, sizeof mine.settings, JSON_COMPACT);
@@ -60,6 +71,18 @@ rmd_status rmd_members_agree(const rmd_ring *ring, const rmd_case *c, json_t *se
     free(all);
     /* What follows may differ between versions, so the others wait for the verdict. */
     return status == RMD_OK ? rmd_ring_share(ring, &bytes, sizeof bytes) : status;
+}
+
+rmd_status rmd_members_agree(const rmd_ring *ring, const rmd_case *c, json_t *settings)
+{
+    if (json_dumpb(settings, NULL, 0, JSON_COMPACT) <= SETTINGS_BYTES)
+        return agree(ring, c, settings);
+    json_t *condensed = NULL;
+    rmd_status status = rmd_settings_condense(settings, &condensed);
+    if (status == RMD_OK)
+        status = agree(ring, c, condensed);
+    json_decref(condensed);
+    return status;
 }
 
 static rmd_status describe_self(const rmd_ring *ring, const rmd_case *c, int gpu, bool launched, member *self)

@@ -1,8 +1,12 @@
 #include "daemon/settings.h"
 
+#include "base/checksum.h"
 #include "base/log.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_among(const char *key, const char *const *patterns)
@@ -12,15 +16,24 @@ static bool is_among(const char *key, const char *const *patterns)
     return *patterns != NULL;
 }
 
+/* Whether a path stands in quotes may depend on its directories. */
+static json_t *last_name(const char *path)
+{
+    const char *name = basename(path);
+    char *copy = strndup(name, strlen(name) - (path[0] == '"'));
+    json_t *text = copy ? rmd_json_text(copy) : NULL;
+    free(copy);
+    return text;
+}
+
 static rmd_status add_setting(void *settings, const char *key, const char *text)
 {
     static const char *const own[] = {"run.device", "run.threads",      "run.workers", "run.memory",
                                       "ring.*",     "output.directory", NULL};
-    if (is_among(key, own))
+    if (!text[0] || is_among(key, own))
         return RMD_OK;
-    if (strcmp(key, "system.file") == 0)
-        text = basename(text);
-    return json_object_set_new(settings, key, rmd_json_text(text)) == 0 ? RMD_OK : RMD_NO_MEMORY();
+    json_t *value = fnmatch("*.file", key, 0) == 0 ? last_name(text) : rmd_json_text(text);
+    return json_object_set_new(settings, key, value) == 0 ? RMD_OK : RMD_NO_MEMORY();
 }
 
 rmd_status rmd_settings_of(const rmd_case *c, json_t **out)
@@ -29,23 +42,56 @@ rmd_status rmd_settings_of(const rmd_case *c, json_t **out)
     return *out ? rmd_case_visit(c, add_setting, *out) : RMD_NO_MEMORY();
 }
 
-rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *given, json_t *used)
+const char *rmd_settings_text(json_t *settings, const char *key)
 {
-    static const char *const changeable[] = {"run.*", "output.*", "neighbor.every", NULL};
+    const char *text = json_string_value(json_object_get(settings, key));
+    return text ? text : "";
+}
+
+rmd_status rmd_settings_condense(json_t *settings, json_t **out)
+{
+    *out = json_object();
+    if (!*out)
+        return RMD_NO_MEMORY();
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach (now, key, value) {
-        const char *before = json_string_value(json_object_get(used, key));
-        bool kept = strcmp(key, "neighbor.skin") == 0 && json_string_length(value) == 0;
-        if (is_among(key, changeable) || kept || !before || strcmp(before, json_string_value(value)) == 0 ||
-            json_equal(value, json_object_get(given, key)))
-            continue;
-        return RMD_FAIL(RMD_INPUT,
-                        "%s: %s cannot change in a resume: it was %s, and is now %s. To start a new run from "
-                        "these atoms, give the checkpoint as system.file",
-                        rmd_case_origin(c, key), key, before[0] ? before : "not given",
-                        json_string_length(value) ? json_string_value(value) : "not given");
+    json_object_foreach (settings, key, value) {
+        char section[32], text[32];
+        snprintf(section, sizeof section, "%.*s.*", (int)strcspn(key, "."), key);
+        uint64_t parts[] = {strtoull(rmd_settings_text(*out, section), NULL, 16),
+                            rmd_checksum(key, strlen(key)),
+                            rmd_checksum(json_string_value(value), json_string_length(value))};
+        snprintf(text, sizeof text, "%" PRIx64 " (a checksum)", rmd_checksum(parts, sizeof parts));
+        if (json_object_set_new(*out, section, json_string(text)) != 0)
+            return RMD_NO_MEMORY();
     }
+    return RMD_OK;
+}
+
+static rmd_status check_unchanged(const rmd_case *c, const char *key, json_t *now, json_t *given,
+                                  json_t *used)
+{
+    static const char *const changeable[] = {"run.*", "output.*", "neighbor.every", "thermostat.*", NULL};
+    const char *text = rmd_settings_text(now, key), *before = rmd_settings_text(used, key);
+    bool kept = strcmp(key, "neighbor.skin") == 0 && !text[0];
+    if (is_among(key, changeable) || kept || strcmp(text, before) == 0 ||
+        strcmp(text, rmd_settings_text(given, key)) == 0)
+        return RMD_OK;
+    return RMD_FAIL(RMD_INPUT,
+                    "%s: %s cannot change in a resume: it was %s, and is now %s. To start a new run from "
+                    "these atoms, give the checkpoint as system.file",
+                    rmd_case_origin(c, key), key, before[0] ? before : "not given",
+                    text[0] ? text : "not given");
+}
+
+rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *given, json_t *used)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (now, key, value)
+        RMD_TRY(check_unchanged(c, key, now, given, used));
+    json_object_foreach (given, key, value)
+        RMD_TRY(check_unchanged(c, key, now, given, used));
     return RMD_OK;
 }
 

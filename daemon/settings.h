@@ -6,9 +6,13 @@
 #include "formats/case.h"
 #include "md/agenda.h"
 
-/* Leaves out what may differ between the ranks of a ring, and the directories of paths. The caller owns *out.
- */
+/* Leaves out keys with no value, what may differ between the ranks of a ring, and the directories of paths.
+ * The caller owns *out, here and below, even after a failure. */
 rmd_status rmd_settings_of(const rmd_case *c, json_t **out);
+/* A checksum for each kind of section, under a key such as "pair.*". */
+rmd_status rmd_settings_condense(json_t *settings, json_t **out);
+/* "" if the key has no value. */
+const char *rmd_settings_text(json_t *settings, const char *key);
 /* Refuses, by name, a key that a resume may not change and that is neither as the checkpoint's run had it
  * `given` nor as that run `used` it. */
 rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *given, json_t *used);

@@ -45,8 +45,9 @@ typedef struct {
 } rmd_checkpoint_interval;
 
 typedef struct {
-    double mass, fraction; /* NAN */
-    char *name;            /* NULL */
+    double mass;     /* NAN */
+    double fraction; /* NAN for all species, or they add up to 1 within 1e-6 */
+    char *name;      /* NULL */
 } rmd_species_section;
 
 typedef struct {
@@ -85,8 +86,8 @@ typedef struct {
         double temperature; /* NAN */
         int64_t seed;
     } system;
-    uint32_t
-        species_count; /* the highest that any section or key names, or 1; whoever finds more raises it */
+    /* The highest that any section or key names, or 1; whoever finds more raises it. */
+    uint32_t species_count;
     rmd_species_section species[RMD_MAX_SPECIES];
     uint32_t fill_count, hold_count, thermostat_count;
     rmd_fill_section fills[RMD_MAX_FILLS]; /* these three in the order in which they first appear */
@@ -139,14 +140,15 @@ typedef struct {
 rmd_status rmd_case_load(const char *path, const char *const *settings, size_t setting_count, rmd_case *out);
 void rmd_case_free(rmd_case *c);
 
-/* For messages: "melt.ini:12" or "--set run.steps" for a key such as "run.steps"; the file's name alone if
- * the key was not given. A section's numbers may be left out, as in "pair.sigma". Lasts as long as the case.
- */
+/* For messages: "melt.ini:12" or "--set run.steps" for a key such as "run.steps", "fill.drop.region" or
+ * "pair.1.2.sigma" (the lower number first). For a key that was not given it is where its section starts, or
+ * failing that the file's name. Lasts as long as the case. */
 const char *rmd_case_origin(const rmd_case *c, const char *key);
 
 /* The case as a file that loads to the same values from anywhere. The caller frees *text. */
 rmd_status rmd_case_format(const rmd_case *c, char **text);
-/* Calls `visit` with each key, such as "pair.1.1.sigma", and its value as text: "" if it has none. */
+/* Calls `visit` with each key of the sections that exist, such as "pair.1.1.sigma", and its value as text: ""
+ * if it has none, or means nothing for the potential's style. */
 typedef rmd_status rmd_case_visitor(void *context, const char *key, const char *text);
 rmd_status rmd_case_visit(const rmd_case *c, rmd_case_visitor *visit, void *context);
 

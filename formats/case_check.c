@@ -2,12 +2,18 @@
 #include "formats/case_read.h"
 
 #include "base/log.h"
+#include "base/text.h"
+#include "formats/case_fields.h"
+#include "formats/case_origins.h"
 #include "md/motif.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define MAX_GRID_CELLS 1e9
+#define FRACTION_SLACK 1e-6
 
 static double product(const int64_t counts[3])
 {
@@ -75,12 +81,149 @@ static rmd_status check_steps(const rmd_case *c)
     return RMD_OK;
 }
 
+rmd_fractions rmd_case_fractions(const rmd_case *c)
+{
+    rmd_fractions given = {0};
+    for (uint32_t i = 0; i < c->species_count; i++) {
+        if (isnan(c->species[i].fraction))
+            continue;
+        given.count++;
+        given.last = i;
+        given.sum += c->species[i].fraction;
+    }
+    given.rest = fabs(1 - given.sum) > FRACTION_SLACK ? 1 - given.sum : 0;
+    return given;
+}
+
+static rmd_status check_fractions(const rmd_case *c)
+{
+    rmd_fractions given = rmd_case_fractions(c);
+    if (given.count == 0)
+        return RMD_OK;
+    rmd_label key;
+    snprintf(key.text, sizeof key.text, "species.%u.fraction", given.last + 1);
+    if (c->system.file)
+        return refuse_both(c, key.text, "system.file");
+    uint32_t others = c->species_count - given.count;
+    if (given.rest < 0 || (given.rest > 0 && others == 0))
+        return RMD_FAIL(
+            RMD_INPUT,
+            "%s: the species' fractions add up to %.9g, not 1; one may be left out, to take the rest",
+            rmd_case_origin(c, key.text), given.sum);
+    if (given.rest > 0 && others > 1)
+        return RMD_FAIL(
+            RMD_INPUT,
+            "%s: the fractions leave %.9g for %u species that have none; give one, which may be 0, "
+            "to all but one of them",
+            rmd_case_origin(c, key.text), given.rest, others);
+    return RMD_OK;
+}
+
+static rmd_status check_potential(const rmd_case *c)
+{
+    if (c->potential.shift && c->potential.tail)
+        return refuse_both(c, "potential.tail", "potential.shift");
+    size_t elements = c->potential.elements.count;
+    if (elements > 0 && elements < c->species_count)
+        return RMD_FAIL(RMD_INPUT,
+                        "%s: potential.elements needs an element for each of the %u species, and has %zu",
+                        rmd_case_origin(c, "potential.elements"), c->species_count, elements);
+    return RMD_OK;
+}
+
+/* A key that only spells out its default, such as shift = no, does no harm. */
+static rmd_status check_style(const rmd_case *c, const rmd_place *place, const rmd_key *key)
+{
+    rmd_label name = rmd_place_key(place, key->name);
+    const rmd_origin *origin = rmd_origin_find(c, name);
+    if (!origin || rmd_key_applies(key, c->potential.style))
+        return RMD_OK;
+    char *value = NULL;
+    RMD_TRY(rmd_field_text(rmd_place_record(c, place), key, &value));
+    bool harmless = key->preset && strcmp(value, key->preset) == 0;
+    free(value);
+    if (harmless)
+        return RMD_OK;
+    return RMD_FAIL(
+        RMD_INPUT, "%s: %s means nothing with potential.style = %s; remove it, or unset it as in --set %s=",
+        origin->text, name.text, rmd_key_named("potential", "style")->choices[c->potential.style], name.text);
+}
+
+static rmd_status check_keys(const rmd_case *c, const rmd_place *place)
+{
+    for (const rmd_key *key = NULL; (key = rmd_key_next(place->section, key));) {
+        rmd_label name = rmd_place_key(place, key->name);
+        if (key->required && !rmd_origin_find(c, name))
+            return RMD_FAIL(RMD_INPUT, "%s: [%s] needs '%s' (%s)", rmd_case_origin(c, name.text),
+                            rmd_place_heading(place).text, key->name, key->help);
+        RMD_TRY(check_style(c, place, key));
+    }
+    return RMD_OK;
+}
+
+static rmd_status check_pair(const rmd_case *c, const rmd_place *place)
+{
+    const rmd_pair_section *pair = rmd_place_record(c, place);
+    if (c->potential.style == RMD_STYLE_EAM && pair->file && place->species[0] != place->species[1])
+        return refuse(c, rmd_place_key(place, "file").text,
+                      "style eam mixes unlike pairs; give each species its file, as in [pair 1 1]");
+    return RMD_OK;
+}
+
+static rmd_status check_hold(const rmd_case *c, const rmd_place *place)
+{
+    const rmd_hold_section *hold = rmd_place_record(c, place);
+    for (const rmd_hold_section *earlier = c->holds; earlier < hold; earlier++)
+        for (unsigned s = 0; s < RMD_MAX_SPECIES; s++)
+            if ((hold->species & earlier->species) >> s & 1)
+                return RMD_FAIL(RMD_INPUT, "%s: species %u is in both [hold %s] and [hold %s]",
+                                rmd_case_origin(c, rmd_place_key(place, "species").text), s + 1,
+                                earlier->name, hold->name);
+    return RMD_OK;
+}
+
+static rmd_status check_thermostat(const rmd_case *c, const rmd_place *place)
+{
+    const rmd_thermostat *thermostat = rmd_place_record(c, place);
+    rmd_label temperature = rmd_place_key(place, "temperature"), ramp = rmd_place_key(place, "ramp"),
+              damping = rmd_place_key(place, "damping");
+    bool two = !isnan(thermostat->temperature.to), ramped = thermostat->ramp[1] > 0;
+    if (two && !ramped)
+        return RMD_FAIL(RMD_INPUT, "%s: two temperatures need %s, the first and the last step between them",
+                        rmd_case_origin(c, temperature.text), ramp.text);
+    if (ramped && !two)
+        return RMD_FAIL(RMD_INPUT,
+                        "%s: a ramp needs two temperatures, and there is one (%s); give both, or unset it as "
+                        "in --set %s=",
+                        rmd_case_origin(c, ramp.text), rmd_case_origin(c, temperature.text), ramp.text);
+    if (thermostat->damping < c->run.timestep)
+        return RMD_FAIL(RMD_INPUT, "%s: %s is a time, and %s is less than the timestep, %s",
+                        rmd_case_origin(c, damping.text), damping.text, rmd_exact(thermostat->damping).text,
+                        rmd_exact(c->run.timestep).text);
+    return RMD_OK;
+}
+
+static rmd_status check_sections(const rmd_case *c)
+{
+    for (rmd_place place = {0}; rmd_place_next(c, &place);) {
+        RMD_TRY(check_keys(c, &place));
+        if (strcmp(place.section->name, "pair") == 0)
+            RMD_TRY(check_pair(c, &place));
+        if (strcmp(place.section->name, "hold") == 0)
+            RMD_TRY(check_hold(c, &place));
+        if (strcmp(place.section->name, "thermostat") == 0)
+            RMD_TRY(check_thermostat(c, &place));
+    }
+    return RMD_OK;
+}
+
 rmd_status rmd_case_check(const rmd_case *c)
 {
     RMD_TRY(c->system.file ? check_file(c) : check_lattice(c));
     RMD_TRY(check_atom_count(c));
-    if (isnan(c->potential.cutoff))
-        return refuse(c, "potential.cutoff", "potential.cutoff is required");
+    RMD_TRY(check_sections(c));
+    RMD_TRY(check_fractions(c));
+    RMD_TRY(check_potential(c));
     RMD_TRY(check_steps(c));
     if (c->ring.nodes.count > 0 && !c->ring.key_file)
         return refuse(c, "ring.nodes", "ring.nodes needs ring.key_file, a secret that the nodes share");

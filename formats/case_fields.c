@@ -5,29 +5,29 @@
 
 #define BLANKS " \t"
 
-void rmd_field_clear(rmd_case *c, const rmd_key *key)
+void rmd_field_clear(void *record, const rmd_key *key)
 {
-    void *field = (char *)c + key->offset;
+    void *field = (char *)record + key->offset;
     if (key->type->shape == RMD_SHAPE_TEXT)
         free(*(char **)field);
-    if (key->type->shape == RMD_SHAPE_LIST) {
+    if (key->type->shape == RMD_SHAPE_LIST || key->type->shape == RMD_SHAPE_WORDS) {
         rmd_list *list = field;
         for (size_t i = 0; i < list->count; i++)
             free(list->items[i]);
         free(list->items);
     }
     size_t elements = key->type->shape == RMD_SHAPE_TRIPLE ? 3 : 1;
-    memcpy(field, (const char *)&rmd_blank_case + key->offset, elements * key->type->size);
+    memcpy(field, (const char *)rmd_section_of(key)->blank + key->offset, elements * key->type->size);
 }
 
-rmd_status rmd_field_reset(rmd_case *c, const rmd_key *key)
+rmd_status rmd_field_reset(void *record, const rmd_key *key)
 {
-    rmd_field_clear(c, key);
+    rmd_field_clear(record, key);
     if (!key->preset)
         return RMD_OK;
     char text[32];
     snprintf(text, sizeof text, "%s", key->preset);
-    return rmd_field_parse(c, &(rmd_setting){.key = key, .origin = "the default"}, text);
+    return rmd_field_parse(record, &(rmd_setting){.key = key, .origin = "the default"}, text);
 }
 
 /* Outside text, quotes and outer blanks mean nothing. */
@@ -68,46 +68,37 @@ static rmd_status parse_list(const rmd_setting *setting, char *text, void *field
     return RMD_OK;
 }
 
-static rmd_status check_supported(const rmd_case *c, const rmd_setting *setting)
-{
-    char *text;
-    RMD_TRY(rmd_field_text(c, setting->key, &text));
-    rmd_status status = RMD_OK;
-    if (strcmp(text, setting->key->only) != 0)
-        status = RMD_BAD_SETTING(setting, "%s is " RMD_UNSUPPORTED "; only %s is", text, setting->key->only);
-    free(text);
-    return status;
-}
-
-rmd_status rmd_field_parse(rmd_case *c, const rmd_setting *setting, char *text)
+rmd_status rmd_field_parse(void *record, const rmd_setting *setting, char *text)
 {
     const rmd_key *key = setting->key;
-    char *field = (char *)c + key->offset;
+    char *field = (char *)record + key->offset;
     if (key->type->shape != RMD_SHAPE_TEXT)
         text = bare(text);
     if (!text[0])
         return RMD_BAD_SETTING(setting, "the value is missing (%s)", key->help);
     if (key->type->shape == RMD_SHAPE_LIST)
         return parse_list(setting, text, field);
-    rmd_field_clear(c, key);
+    rmd_field_clear(record, key);
     if (key->type->shape == RMD_SHAPE_TRIPLE)
         return parse_triple(setting, text, field);
-    RMD_TRY(key->type->parse(setting, text, field));
-    return key->only ? check_supported(c, setting) : RMD_OK;
+    if (key->type->shape == RMD_SHAPE_WORDS)
+        return parse_list(setting, text, field);
+    return key->type->parse(setting, text, field);
 }
 
-rmd_status rmd_field_text(const rmd_case *c, const rmd_key *key, char **text)
+rmd_status rmd_field_text(const void *record, const rmd_key *key, char **text)
 {
     size_t length;
     FILE *out = open_memstream(text, &length);
     if (!out)
         return RMD_NO_MEMORY();
     const rmd_value_type *type = key->type;
-    const void *field = (const char *)c + key->offset;
-    if (type->shape == RMD_SHAPE_LIST) {
+    const void *field = (const char *)record + key->offset;
+    if (type->shape == RMD_SHAPE_LIST || type->shape == RMD_SHAPE_WORDS) {
         const rmd_list *list = field;
+        const char *separator = type->shape == RMD_SHAPE_LIST ? "\n" : " ";
         for (size_t i = 0; i < list->count; i++)
-            fprintf(out, "%s%s", i ? "\n" : "", list->items[i]);
+            fprintf(out, "%s%s", i ? separator : "", list->items[i]);
     } else {
         for (size_t i = 0; i < (type->shape == RMD_SHAPE_TRIPLE ? 3 : 1); i++) {
             fputs(i ? " " : "", out);
@@ -115,6 +106,19 @@ rmd_status rmd_field_text(const rmd_case *c, const rmd_key *key, char **text)
         }
     }
     return rmd_close_text(out, text);
+}
+
+rmd_status rmd_field_value(const void *record, const rmd_key *key, char **text)
+{
+    RMD_TRY(rmd_field_text(record, key, text));
+    if (key->preset || key->required || !(*text)[0])
+        return RMD_OK;
+    char *not_given = NULL;
+    rmd_status status = rmd_field_text(rmd_section_of(key)->blank, key, &not_given);
+    if (status == RMD_OK && strcmp(*text, not_given) == 0)
+        (*text)[0] = '\0';
+    free(not_given);
+    return status;
 }
 
 rmd_status rmd_close_text(FILE *stream, char **text)

@@ -2,6 +2,7 @@
 #include "formats/case.h"
 
 #include "formats/case_fields.h"
+#include "formats/case_places.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,41 +18,28 @@ static void write_lines(const rmd_key *key, char *value, const char **heading, F
         fprintf(out, "%s = %s\n", key->name, line);
 }
 
-/* The caller frees *text, which is empty if the key has no value. */
-static rmd_status value_of(const rmd_case *c, const rmd_key *key, char **text)
+/* The caller frees *text, even after a failure. */
+static rmd_status value_of(const rmd_case *c, const rmd_place *place, const rmd_key *key, char **text)
 {
-    char *not_given = NULL;
-    RMD_TRY(rmd_field_text(c, key, text));
-    rmd_status status = rmd_field_text(&rmd_blank_case, key, &not_given);
-    if (status == RMD_OK && !key->preset && strcmp(*text, not_given) == 0)
+    RMD_TRY(rmd_field_value(rmd_place_record(c, place), key, text));
+    if (!rmd_key_applies(key, c->potential.style))
         (*text)[0] = '\0';
-    free(not_given);
-    return status;
-}
-
-static bool belongs(const rmd_key *key, const rmd_section *section)
-{
-    return section->support == RMD_WORKS && key->support == RMD_WORKS &&
-           strcmp(key->section, section->name) == 0;
-}
-
-static rmd_status write_key(const rmd_case *c, const rmd_key *key, const char **heading, FILE *out)
-{
-    char *value = NULL;
-    rmd_status status = value_of(c, key, &value);
-    if (status == RMD_OK && value[0])
-        write_lines(key, value, heading, out);
-    free(value);
-    return status;
+    return RMD_OK;
 }
 
 static rmd_status write_sections(const rmd_case *c, FILE *out)
 {
-    for (const rmd_section *section = rmd_sections; section < rmd_sections + rmd_section_count; section++) {
-        const char *heading = section->heading;
-        for (const rmd_key *key = rmd_keys; key < rmd_keys + rmd_key_count; key++)
-            if (belongs(key, section))
-                RMD_TRY(write_key(c, key, &heading, out));
+    for (rmd_place place = {0}; rmd_place_next(c, &place);) {
+        rmd_label label = rmd_place_heading(&place);
+        const char *heading = label.text;
+        for (const rmd_key *key = NULL; (key = rmd_key_next(place.section, key));) {
+            char *value = NULL;
+            rmd_status status = value_of(c, &place, key, &value);
+            if (status == RMD_OK && value[0])
+                write_lines(key, value, &heading, out);
+            free(value);
+            RMD_TRY(status);
+        }
     }
     return RMD_OK;
 }
@@ -74,19 +62,15 @@ rmd_status rmd_case_format(const rmd_case *c, char **text)
 
 rmd_status rmd_case_visit(const rmd_case *c, rmd_case_visitor *visit, void *context)
 {
-    rmd_status status = RMD_OK;
-    for (const rmd_section *section = rmd_sections; section < rmd_sections + rmd_section_count; section++) {
-        for (const rmd_key *key = rmd_keys; status == RMD_OK && key < rmd_keys + rmd_key_count; key++) {
-            if (!belongs(key, section))
-                continue;
-            char name[64];
+    for (rmd_place place = {0}; rmd_place_next(c, &place);) {
+        for (const rmd_key *key = NULL; (key = rmd_key_next(place.section, key));) {
             char *value = NULL;
-            snprintf(name, sizeof name, "%s.%s", section->prefix, key->name);
-            status = value_of(c, key, &value);
+            rmd_status status = value_of(c, &place, key, &value);
             if (status == RMD_OK)
-                status = visit(context, name, value);
+                status = visit(context, rmd_place_key(&place, key->name).text, value);
             free(value);
+            RMD_TRY(status);
         }
     }
-    return status;
+    return RMD_OK;
 }

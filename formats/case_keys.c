@@ -4,47 +4,73 @@
 #include "formats/case_values.h"
 
 #include <math.h>
-
-const rmd_section rmd_sections[] = {
-    {"system", "system", "system", RMD_WORKS, 0},
-    {"species", "species 1", "species.1", RMD_WORKS, 1},
-    {"fill", "fill NAME", "fill.NAME", RMD_REFUSED, 0},
-    {"hold", "hold NAME", "hold.NAME", RMD_REFUSED, 0},
-    {"potential", "potential", "potential", RMD_WORKS, 0},
-    {"pair", "pair 1 1", "pair.1.1", RMD_WORKS, 2},
-    {"neighbor", "neighbor", "neighbor", RMD_WORKS, 0},
-    {"thermostat", "thermostat", "thermostat", RMD_REFUSED, 0},
-    {"run", "run", "run", RMD_WORKS, 0},
-    {"ring", "ring", "ring", RMD_WORKS, 0},
-    {"output", "output", "output", RMD_WORKS, 0},
-};
-const size_t rmd_section_count = RMD_COUNT_OF(rmd_sections);
+#include <string.h>
 
 const rmd_case rmd_blank_case = {
     .system = {.density = NAN, .spacing = NAN, .temperature = NAN},
-    .species = {.mass = NAN},
     .potential = {.cutoff = NAN},
-    .pair = {.epsilon = NAN, .sigma = NAN, .cutoff = NAN},
     .neighbor = {.skin = NAN},
     .run = {.steps = -1},
     .output = {.profile = {.axis = -1, .bins = 100}, .average_from = -1},
 };
+const rmd_species_section rmd_blank_species = {.mass = NAN, .fraction = NAN};
+const rmd_pair_section rmd_blank_pair = {.epsilon = NAN, .sigma = NAN, .cutoff = NAN};
+static const rmd_fill_section blank_fill = {.region = RMD_EVERYWHERE, .density = NAN, .temperature = NAN};
+static const rmd_hold_section blank_hold = {.species = 0};
+static const rmd_thermostat blank_thermostat = {
+    .temperature = {NAN, NAN}, .damping = NAN, .region = RMD_EVERYWHERE};
+
+#define PLAIN(name_) .name = #name_, .heading = #name_, .prefix = #name_, .blank = &rmd_blank_case
+#define NAMED(name_, arguments_)                                                                             \
+    .name = #name_, .heading = #name_ " NAME", .prefix = #name_ ".NAME", .blank = &blank_##name_,            \
+    .arguments = (arguments_), .limit = RMD_COUNT_OF(rmd_blank_case.name_##s), .size = sizeof blank_##name_, \
+    .offset = offsetof(rmd_case, name_##s), .count_offset = offsetof(rmd_case, name_##_count)
+
+const rmd_section rmd_sections[] = {
+    {PLAIN(system)},
+    {"species", "species N", "species.N", &rmd_blank_species, .arguments = RMD_ONE_SPECIES},
+    {NAMED(fill, RMD_NAME)},
+    {NAMED(hold, RMD_NAME)},
+    {PLAIN(potential)},
+    {"pair", "pair I J", "pair.I.J", &rmd_blank_pair, .arguments = RMD_TWO_SPECIES},
+    {PLAIN(neighbor)},
+    {NAMED(thermostat, RMD_OPTIONAL_NAME)},
+    {PLAIN(run)},
+    {PLAIN(ring)},
+    {PLAIN(output)},
+};
+const size_t rmd_section_count = RMD_COUNT_OF(rmd_sections);
 
 /* A key is named after its field. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a member designator cannot stand in parentheses. */
 #define KEY(support_, section_, name_, type_)                                                     \
     .section = #section_, .name = #name_, .support = RMD_##support_, .type = &rmd_##type_##_type, \
     .offset = offsetof(rmd_case, section_.name_)
+#define IN_RECORD(record_, section_, name_, type_) \
+    .section = #section_, .name = #name_, .type = &rmd_##type_##_type, .offset = offsetof(record_, name_)
 /* NOLINTEND(bugprone-macro-parentheses) */
+#define SPECIES(name_, type_) IN_RECORD(rmd_species_section, species, name_, type_)
+#define FILL(name_, type_) IN_RECORD(rmd_fill_section, fill, name_, type_)
+#define HOLD(name_, type_) IN_RECORD(rmd_hold_section, hold, name_, type_)
+#define PAIR(name_, type_) IN_RECORD(rmd_pair_section, pair, name_, type_)
+#define THERMOSTAT(name_, type_) IN_RECORD(rmd_thermostat, thermostat, name_, type_)
 #define NO_FIELD(section_, name_) .section = #section_, .name = #name_, .support = RMD_REFUSED
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define POSITIVE .reals = {1e-30, 1e30}
 #define NOT_NEGATIVE .reals = {0, 1e30}
+#define ANY_SIGN .reals = {-1e30, 1e30}
 #define STEPS_FROM(min) .integers = {min, RMD_MAX_STEP}
 #define COUNT_TO(max) .integers = {1, max}
 
+enum {
+    LJ = 1 << RMD_STYLE_LJ,
+    TABLE = 1 << RMD_STYLE_TABLE,
+    FUNCFL = 1 << RMD_STYLE_EAM,
+    EAM = FUNCFL | 1 << RMD_STYLE_EAM_ALLOY | 1 << RMD_STYLE_EAM_FS,
+};
+
 const rmd_key rmd_keys[] = {
-    {KEY(WORKS, system, units, choice), CHOICES("lj", "metal", "real"), .preset = "lj", .only = "lj",
+    {KEY(WORKS, system, units, choice), CHOICES("lj", "metal", "real"), .preset = "lj",
      .help = "the system of units"},
     {KEY(WORKS, system, lattice, choice), CHOICES("", "fcc", "bcc", "sc"),
      .help = "the lattice to start from"},
@@ -55,35 +81,57 @@ const rmd_key rmd_keys[] = {
     {KEY(WORKS, system, replicate, integers), COUNT_TO(1000000), .preset = "1", .help = "copies in x y z"},
     {KEY(WORKS, system, box, reals), NOT_NEGATIVE, .preset = "0",
      .help = "edges of a larger box around the atoms; 0 keeps an edge"},
-    {KEY(WORKS, system, boundary, faces), CHOICES("periodic", "reflect"), .preset = "periodic",
+    {KEY(WORKS, system, boundary, faces), CHOICES("periodic", "reflect", "absorb"), .preset = "periodic",
      .help = "the faces in x y z"},
     {KEY(WORKS, system, temperature, real), NOT_NEGATIVE, .help = "draw velocities at this temperature"},
     {KEY(WORKS, system, seed, integer), .integers = {INT64_MIN, INT64_MAX}, .preset = "1",
      .help = "the seed of the random numbers"},
 
-    {KEY(WORKS, species, mass, real), POSITIVE, .help = "the mass of an atom"},
-    {KEY(WORKS, species, name, text), .help = "a label for the species"},
-    {NO_FIELD(species, fraction)},
+    {SPECIES(mass, real), POSITIVE, .help = "the mass of an atom"},
+    {SPECIES(name, text), .help = "a label for the species"},
+    {SPECIES(fraction, real), .reals = {0, 1}, .help = "its share of the lattice's sites"},
+
+    {FILL(region, region), ANY_SIGN, .removes = true, .help = "the part of the start state to change"},
+    {FILL(density, real), NOT_NEGATIVE, .help = "thin the sites to this density"},
+    {FILL(species, integer), COUNT_TO(RMD_MAX_SPECIES), .help = "the type of the atoms"},
+    {FILL(temperature, real), NOT_NEGATIVE, .help = "draw velocities at this temperature"},
+    {FILL(velocity, reals), ANY_SIGN, .preset = "0", .help = "a drift to add, in x y z"},
+
+    {HOLD(species, species_set), COUNT_TO(RMD_MAX_SPECIES), .required = true, .removes = true,
+     .help = "the types that ignore forces"},
+    {HOLD(velocity, reals), ANY_SIGN, .preset = "0", .help = "their velocity in x y z"},
 
     {KEY(WORKS, potential, style, choice), CHOICES("lj", "table", "eam", "eam/alloy", "eam/fs"),
-     .preset = "lj", .only = "lj", .help = "the kind of potential"},
-    {KEY(WORKS, potential, cutoff, real), POSITIVE, .help = "the range of the potential"},
-    {KEY(WORKS, potential, shift, flag), .preset = "no", .help = "shift the energy to 0 at the cutoff"},
-    {KEY(WORKS, potential, tail, flag), .preset = "no", .only = "no", .help = "add long-range corrections"},
+     .preset = "lj", .help = "the kind of potential"},
+    {KEY(WORKS, potential, cutoff, real), POSITIVE, .styles = LJ | TABLE,
+     .help = "the range of the potential"},
+    {KEY(WORKS, potential, shift, flag), .preset = "no", .styles = LJ,
+     .help = "shift the energy to 0 at the cutoff"},
+    {KEY(WORKS, potential, tail, flag), .preset = "no", .styles = LJ, .help = "add long-range corrections"},
     {KEY(WORKS, potential, mix, choice), CHOICES("geometric", "arithmetic"), .preset = "geometric",
-     .help = "the rule for unlike pairs"},
-    {NO_FIELD(potential, file)},
-    {NO_FIELD(potential, elements)},
+     .styles = LJ, .help = "the rule for unlike pairs"},
+    {KEY(WORKS, potential, file, path), .styles = TABLE | EAM, .help = "an EAM file, or the pairs' table"},
+    {KEY(WORKS, potential, elements, elements), .styles = EAM, .help = "the element of each species"},
 
-    {KEY(WORKS, pair, epsilon, real), NOT_NEGATIVE, .help = "the depth of the well"},
-    {KEY(WORKS, pair, sigma, real), POSITIVE, .help = "the distance at which the unshifted energy is 0"},
-    {KEY(WORKS, pair, cutoff, real), POSITIVE, .help = "the range for this pair"},
-    {NO_FIELD(pair, file)},
-    {NO_FIELD(pair, keyword)},
+    {PAIR(epsilon, real), NOT_NEGATIVE, .styles = LJ, .help = "the depth of the well"},
+    {PAIR(sigma, real), POSITIVE, .styles = LJ, .help = "the distance at which the unshifted energy is 0"},
+    {PAIR(cutoff, real), POSITIVE, .styles = LJ | TABLE, .help = "the range for this pair"},
+    {PAIR(file, path), .styles = TABLE | FUNCFL, .help = "a LAMMPS pair table, or one species' EAM file"},
+    {PAIR(keyword, text), .styles = TABLE, .help = "the section of the table"},
 
     {KEY(WORKS, neighbor, every, integer), COUNT_TO(RMD_MAX_EVERY), .preset = "10",
      .help = "steps in a pass, which share one neighbour list"},
     {KEY(WORKS, neighbor, skin, real), NOT_NEGATIVE, .help = "how far the list reaches past the cutoff"},
+
+    {THERMOSTAT(style, choice), CHOICES("langevin", "rescale", "csvr"), .required = true, .removes = true,
+     .help = "langevin, rescale or csvr"},
+    {THERMOSTAT(temperature, target), NOT_NEGATIVE, .required = true,
+     .help = "one value, or two with a ramp"},
+    {THERMOSTAT(ramp, ramp), STEPS_FROM(0), .help = "the first and the last step of the ramp"},
+    {THERMOSTAT(damping, real), POSITIVE, .help = "the time in which the temperature relaxes"},
+    {THERMOSTAT(region, region), ANY_SIGN, .help = "where it acts"},
+    {THERMOSTAT(components, components), .preset = "x y z",
+     .help = "the velocity components that it acts on"},
 
     {KEY(WORKS, run, steps, last_step), STEPS_FROM(0), .help = "the number of the last step, or forever"},
     {KEY(WORKS, run, first_step, integer), STEPS_FROM(0), .preset = "0",
@@ -130,19 +178,29 @@ const rmd_key rmd_keys[] = {
      .help = "steps or time between checkpoints; 0 is only at the end; never"},
     {KEY(WORKS, output, checkpoint_keep, integer), COUNT_TO(1000000), .preset = "2",
      .help = "how many checkpoints stay"},
-
-    {NO_FIELD(thermostat, style)},
-    {NO_FIELD(thermostat, temperature)},
-    {NO_FIELD(thermostat, ramp)},
-    {NO_FIELD(thermostat, damping)},
-    {NO_FIELD(thermostat, region)},
-    {NO_FIELD(thermostat, components)},
-    {NO_FIELD(fill, region)},
-    {NO_FIELD(fill, density)},
-    {NO_FIELD(fill, species)},
-    {NO_FIELD(fill, temperature)},
-    {NO_FIELD(fill, velocity)},
-    {NO_FIELD(hold, species)},
-    {NO_FIELD(hold, velocity)},
 };
 const size_t rmd_key_count = RMD_COUNT_OF(rmd_keys);
+
+const rmd_section *rmd_section_of(const rmd_key *key)
+{
+    const rmd_section *section = rmd_sections;
+    while (strcmp(section->name, key->section) != 0)
+        section++;
+    return section;
+}
+
+const rmd_key *rmd_key_named(const char *section, const char *name)
+{
+    for (const rmd_key *key = rmd_keys; key < rmd_keys + rmd_key_count; key++)
+        if (strcmp(key->section, section) == 0 && strcmp(key->name, name) == 0)
+            return key;
+    return NULL;
+}
+
+const rmd_key *rmd_key_next(const rmd_section *section, const rmd_key *key)
+{
+    for (key = key ? key + 1 : rmd_keys; key < rmd_keys + rmd_key_count; key++)
+        if (key->support == RMD_WORKS && strcmp(key->section, section->name) == 0)
+            return key;
+    return NULL;
+}

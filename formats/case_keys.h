@@ -9,22 +9,35 @@
 
 typedef enum { RMD_WORKS, RMD_REFUSED } rmd_support;
 
+typedef enum {
+    RMD_NO_ARGUMENTS,
+    RMD_ONE_SPECIES,
+    RMD_TWO_SPECIES,
+    RMD_NAME,
+    RMD_OPTIONAL_NAME,
+} rmd_arguments;
+
+/* A kind of section. Its keys' fields lie in a record, which for one without arguments is the whole case. */
 typedef struct {
     const char *name;
-    const char *heading; /* with its arguments: "pair 1 1" */
-    const char *prefix;  /* as --set spells it: "pair.1.1" */
-    rmd_support support;
-    unsigned species_count; /* how many species numbers follow the name */
+    const char *heading; /* with its arguments: "pair I J" */
+    const char *prefix;  /* as --set spells it: "pair.I.J" */
+    const void *blank;   /* a record with the values that stand for "not given" */
+    rmd_arguments arguments;
+    unsigned limit;                    /* with names: how many there may be; else 0 */
+    size_t size, offset, count_offset; /* with names: of a record; of their array and its count in rmd_case */
 } rmd_section;
 
 typedef struct {
     const char *section, *name;
     rmd_support support; /* a refused key is an error in a case, and is left out of a formatted one */
     const struct rmd_value_type *type; /* NULL for a refused key that has no field */
-    size_t offset;                     /* of the field in rmd_case */
+    size_t offset;                     /* of the field in its section's record */
     const char *help;
-    const char *preset; /* the default, as a user would write it; if NULL, the field of rmd_blank_case */
-    const char *only;   /* if not NULL, other values are refused as not supported */
+    const char *preset; /* the default, as a user would write it; if NULL, the field of the blank record */
+    unsigned styles;    /* a bit for each rmd_style to which it means something; 0 for all */
+    bool required;      /* in each section of its kind */
+    bool removes;       /* to unset it is to remove its section */
     const char *const *choices; /* in the order of the enum, then NULL; "" cannot be chosen */
     struct {
         int64_t min, max;
@@ -38,7 +51,19 @@ extern const rmd_section rmd_sections[];
 extern const size_t rmd_section_count;
 extern const rmd_key rmd_keys[];
 extern const size_t rmd_key_count;
-/* Holds the values that stand for "not given". */
 extern const rmd_case rmd_blank_case;
+extern const rmd_species_section rmd_blank_species;
+extern const rmd_pair_section rmd_blank_pair;
+
+const rmd_section *rmd_section_of(const rmd_key *key);
+/* NULL if there is none. */
+const rmd_key *rmd_key_named(const char *section, const char *name);
+/* The section's next key that is not refused: the first after NULL, and NULL after the last. */
+const rmd_key *rmd_key_next(const rmd_section *section, const rmd_key *key);
+
+static inline bool rmd_key_applies(const rmd_key *key, rmd_style style)
+{
+    return !key->styles || (key->styles >> style & 1);
+}
 
 #endif

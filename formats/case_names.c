@@ -11,6 +11,7 @@
 enum { COMPARED_BYTES = 32 }; /* more than the longest known name */
 
 #define SEPARATORS " \t."
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
 /* How many letters must be added, dropped, changed or swapped to turn `given` into `known`. A name that was
  * cut short, such as thermo for thermo_every, counts as one slip. */
@@ -47,7 +48,8 @@ static const rmd_section *nearest_section(const char *name)
     return nearest;
 }
 
-/* A key of another section is taken only if it is close, and closer than all in this one. */
+/* A key of another section is taken only if it is close, and closer than all in this one. Between equals,
+ * the first letter decides. */
 static const rmd_key *nearest_key(const rmd_section *section, const char *name)
 {
     const rmd_key *nearest = rmd_keys;
@@ -55,7 +57,8 @@ static const rmd_key *nearest_key(const rmd_section *section, const char *name)
     for (size_t i = 0; i < rmd_key_count; i++) {
         size_t slips = distance(name, rmd_keys[i].name);
         bool elsewhere = section && strcmp(rmd_keys[i].section, section->name) != 0;
-        size_t cost = 2 * slips + elsewhere;
+        size_t cost =
+            4 * slips + (elsewhere ? 2 : 0) + (tolower((unsigned char)name[0]) != rmd_keys[i].name[0]);
         if (cost < least && (!elsewhere || 3 * slips <= strlen(name))) {
             least = cost;
             nearest = &rmd_keys[i];
@@ -64,26 +67,57 @@ static const rmd_key *nearest_key(const rmd_section *section, const char *name)
     return nearest;
 }
 
-/* `rest` is the state of strtok_r after the section's name. */
-static rmd_status check_arguments(const char *origin, const rmd_section *section, char **rest)
+static rmd_status refuse_arguments(const char *origin, const rmd_section *section)
 {
-    unsigned count = 0;
-    bool valid = true, several = false;
-    for (const char *word; (word = strtok_r(NULL, SEPARATORS, rest)); count++) {
-        int64_t species;
-        valid = valid && !rmd_number_integer(word, &species) && species >= 1;
-        several = several || (valid && species > 1);
-    }
-    if (!valid || count != section->species_count)
-        return RMD_FAIL(RMD_INPUT, "%s: this section is written [%s], or %s.KEY with --set", origin,
-                        section->heading, section->prefix);
-    if (several)
-        return RMD_FAIL(RMD_INPUT, "%s: several species are " RMD_UNSUPPORTED "; only [%s] is", origin,
-                        section->heading);
+    return RMD_FAIL(RMD_INPUT, "%s: this section is written [%s], or %s.KEY with --set", origin,
+                    section->heading, section->prefix);
+}
+
+/* `rest` is the state of strtok_r, here and below. */
+static rmd_status take_species(const char *origin, char **rest, const rmd_section *section, unsigned *out)
+{
+    const char *word = strtok_r(NULL, SEPARATORS, rest);
+    int64_t number;
+    if (!word || rmd_number_integer(word, &number))
+        return refuse_arguments(origin, section);
+    if (number < 1 || number > RMD_MAX_SPECIES)
+        return RMD_FAIL(RMD_INPUT, "%s: species are numbered from 1 to %d, not %.80s", origin,
+                        RMD_MAX_SPECIES, word);
+    *out = (unsigned)number - 1;
     return RMD_OK;
 }
 
-rmd_status rmd_section_find(const char *origin, char *text, const rmd_section **out)
+static rmd_status take_name(const char *origin, char **rest, rmd_place *place)
+{
+    const char *word = strtok_r(NULL, SEPARATORS, rest);
+    if (!word)
+        return place->section->arguments == RMD_NAME ? refuse_arguments(origin, place->section) : RMD_OK;
+    for (size_t i = 0; word[i] && i + 1 < sizeof place->name; i++)
+        place->name[i] = (char)tolower((unsigned char)word[i]);
+    if (strspn(place->name, NAME_CHARACTERS) < strlen(word))
+        return RMD_FAIL(RMD_INPUT, "%s: a section's name is up to %d of a-z, 0-9, _ and -, not '%.80s'",
+                        origin, RMD_NAME_BYTES - 1, word);
+    return RMD_OK;
+}
+
+static rmd_status take_arguments(const char *origin, char **rest, rmd_place *place)
+{
+    const rmd_section *section = place->section;
+    if (section->arguments == RMD_ONE_SPECIES) {
+        RMD_TRY(take_species(origin, rest, section, &place->species[0]));
+    } else if (section->arguments == RMD_TWO_SPECIES) {
+        unsigned i = 0, j = 0;
+        RMD_TRY(take_species(origin, rest, section, &i));
+        RMD_TRY(take_species(origin, rest, section, &j));
+        place->species[0] = RMD_MIN(i, j);
+        place->species[1] = RMD_MAX(i, j);
+    } else if (section->arguments != RMD_NO_ARGUMENTS) {
+        RMD_TRY(take_name(origin, rest, place));
+    }
+    return strtok_r(NULL, SEPARATORS, rest) ? refuse_arguments(origin, section) : RMD_OK;
+}
+
+rmd_status rmd_place_find(const char *origin, char *text, rmd_place *out)
 {
     char *rest;
     const char *name = strtok_r(text, SEPARATORS, &rest);
@@ -93,25 +127,23 @@ rmd_status rmd_section_find(const char *origin, char *text, const rmd_section **
     if (strcasecmp(name, section->name) != 0)
         return RMD_FAIL(RMD_INPUT, "%s: unknown section [%.80s]; did you mean [%s]?", origin, name,
                         section->heading);
-    if (section->support == RMD_REFUSED)
-        return RMD_FAIL(RMD_INPUT, "%s: [%s] is " RMD_UNSUPPORTED, origin, section->name);
-    *out = section;
-    return check_arguments(origin, section, &rest);
+    *out = (rmd_place){.section = section};
+    return take_arguments(origin, &rest, out);
 }
 
-rmd_status rmd_key_find(const char *origin, const rmd_section *section, const char *name, const rmd_key **out)
+rmd_status rmd_key_find(const char *origin, const rmd_place *place, const char *name, const rmd_key **out)
 {
-    const rmd_key *key = nearest_key(section, name);
-    const rmd_section *home = nearest_section(key->section);
-    if (!section)
+    const rmd_key *key = nearest_key(place->section, name);
+    const rmd_section *home = rmd_section_of(key);
+    if (!place->section)
         return RMD_FAIL(RMD_INPUT, "%s: '%.80s' comes before any section; did you mean '%s' in [%s]?", origin,
                         name, key->name, home->heading);
-    if (home != section)
+    if (home != place->section)
         return RMD_FAIL(RMD_INPUT, "%s: unknown key '%.80s' in [%s]; did you mean '%s' in [%s]?", origin,
-                        name, section->heading, key->name, home->heading);
+                        name, rmd_place_heading(place).text, key->name, home->heading);
     if (strcasecmp(name, key->name) != 0)
         return RMD_FAIL(RMD_INPUT, "%s: unknown key '%.80s' in [%s]; did you mean '%s'?", origin, name,
-                        section->heading, key->name);
+                        rmd_place_heading(place).text, key->name);
     if (key->support == RMD_REFUSED)
         return RMD_FAIL(RMD_INPUT, "%s: %s.%s is " RMD_UNSUPPORTED, origin, home->prefix, key->name);
     *out = key;

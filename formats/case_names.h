@@ -3,12 +3,11 @@
 #ifndef RMD_CASE_NAMES_H
 #define RMD_CASE_NAMES_H
 
-#include "formats/case_keys.h"
+#include "formats/case_places.h"
 
 /* `text` is a name and its arguments, with blanks or dots between them. Changes `text`. */
-rmd_status rmd_section_find(const char *origin, char *text, const rmd_section **out);
-/* `section` is NULL for a key outside any section, which is an error. */
-rmd_status rmd_key_find(const char *origin, const rmd_section *section, const char *name,
-                        const rmd_key **out);
+rmd_status rmd_place_find(const char *origin, char *text, rmd_place *out);
+/* `place` is {0} for a key outside any section, which is an error. */
+rmd_status rmd_key_find(const char *origin, const rmd_place *place, const char *name, const rmd_key **out);
 
 #endif

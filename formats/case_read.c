@@ -7,6 +7,7 @@
 
 #include "formats/case_fields.h"
 #include "formats/case_names.h"
+#include "formats/case_origins.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -26,7 +27,7 @@ typedef struct {
     rmd_case *c;
     FILE *file;
     char directory[PATH_MAX];
-    const rmd_section *section;
+    rmd_place place;
     rmd_status status;
 
     size_t number;
@@ -37,17 +38,12 @@ typedef struct {
     bool unhandled;     /* inih has the line, and has not called back */
 } reader;
 
-static rmd_key_origin *origin_of(rmd_case *c, const rmd_key *key)
+/* A section's origin is where it first appears. */
+static rmd_status open_section(rmd_case *c, const rmd_place *place, const char *origin, size_t line)
 {
-    return &c->origins->keys[key - rmd_keys];
-}
-
-/* `text` is NULL for a key that is no longer given. */
-static rmd_status set_origin(rmd_key_origin *origin, const char *text, size_t line)
-{
-    free(origin->text);
-    *origin = (rmd_key_origin){text ? strdup(text) : NULL, line};
-    return text && !origin->text ? RMD_NO_MEMORY() : RMD_OK;
+    RMD_TRY(rmd_place_open(c, place, origin));
+    rmd_label name = rmd_place_key(place, "");
+    return rmd_origin_find(c, name) ? RMD_OK : rmd_origin_set(c, name, origin, line);
 }
 
 static char *trim(char *text)
@@ -96,10 +92,11 @@ static rmd_status unquote(const rmd_setting *setting, char *value)
 static rmd_status take_key(reader *r, const char *name)
 {
     rmd_setting setting = {.origin = r->origin, .directory = r->directory};
-    RMD_TRY(rmd_key_find(r->origin, r->section, name, &setting.key));
+    RMD_TRY(rmd_key_find(r->origin, &r->place, name, &setting.key));
     rmd_shape shape = setting.key->type->shape;
-    rmd_key_origin *origin = origin_of(r->c, setting.key);
-    if (origin->text && shape != RMD_SHAPE_LIST)
+    rmd_label full_name = rmd_place_key(&r->place, setting.key->name);
+    const rmd_origin *origin = rmd_origin_find(r->c, full_name);
+    if (origin && shape != RMD_SHAPE_LIST)
         return RMD_BAD_SETTING(&setting, "the key is repeated; line %zu has it too", origin->line);
 
     char *value = trim(r->line + strcspn(r->line, "=:") + 1);
@@ -109,8 +106,8 @@ static rmd_status take_key(reader *r, const char *name)
         cut_comment(value, shape == RMD_SHAPE_TEXT);
         value = trim(value);
     }
-    RMD_TRY(rmd_field_parse(r->c, &setting, value));
-    return set_origin(origin, r->origin, r->number);
+    RMD_TRY(rmd_field_parse(rmd_place_record(r->c, &r->place), &setting, value));
+    return rmd_origin_set(r->c, full_name, r->origin, r->number);
 }
 
 static rmd_status take_heading(reader *r)
@@ -122,7 +119,8 @@ static rmd_status take_heading(reader *r)
         return RMD_FAIL(RMD_INPUT, "%s: '%.80s' follows the heading; give it a line of its own", r->origin,
                         trim(end + 1));
     *end = '\0';
-    return rmd_section_find(r->origin, r->line + 1, &r->section);
+    RMD_TRY(rmd_place_find(r->origin, r->line + 1, &r->place));
+    return open_section(r->c, &r->place, r->origin, r->number);
 }
 
 static int handle_entry(void *context, const char *section, const char *name, const char *value)
@@ -220,6 +218,37 @@ rmd_status rmd_case_read_file(rmd_case *c)
 
 /* ---- --set ---- */
 
+static rmd_status unset(rmd_case *c, const rmd_place *place, const rmd_setting *setting)
+{
+    void *record = rmd_place_record(c, place);
+    if (!setting->key->removes) {
+        rmd_origin_forget(c, rmd_place_key(place, setting->key->name));
+        return record ? rmd_field_reset(record, setting->key) : RMD_OK;
+    }
+    if (!record) {
+        rmd_warn("%s: there is no [%s] to remove", setting->origin, rmd_place_heading(place).text);
+        return RMD_OK;
+    }
+    rmd_place_remove(c, place);
+    rmd_origin_forget(c, rmd_place_key(place, ""));
+    for (const rmd_key *key = NULL; (key = rmd_key_next(place->section, key));)
+        rmd_origin_forget(c, rmd_place_key(place, key->name));
+    return RMD_OK;
+}
+
+static rmd_status set(rmd_case *c, const rmd_place *place, const rmd_setting *setting, char *value)
+{
+    if (place->section->arguments != RMD_NO_ARGUMENTS)
+        RMD_TRY(open_section(c, place, setting->origin, 0));
+    void *record = rmd_place_record(c, place);
+    rmd_label name = rmd_place_key(place, setting->key->name);
+    const rmd_origin *origin = rmd_origin_find(c, name);
+    if (origin && origin->line > 0)
+        RMD_TRY(rmd_field_reset(record, setting->key));
+    RMD_TRY(rmd_field_parse(record, setting, value));
+    return rmd_origin_set(c, name, setting->origin, 0);
+}
+
 /* The shell has dealt with quotes and comments. Changes `text`. */
 static rmd_status apply_setting(rmd_case *c, char *text, const char *directory)
 {
@@ -232,17 +261,12 @@ static rmd_status apply_setting(rmd_case *c, char *text, const char *directory)
     snprintf(where, sizeof where, "--set %.100s", text);
     *name++ = '\0';
 
-    const rmd_section *section;
+    rmd_place place;
     rmd_setting setting = {.origin = where, .directory = directory};
-    RMD_TRY(rmd_section_find(where, text, &section));
-    RMD_TRY(rmd_key_find(where, section, trim(name), &setting.key));
-    rmd_key_origin *origin = origin_of(c, setting.key);
+    RMD_TRY(rmd_place_find(where, text, &place));
+    RMD_TRY(rmd_key_find(where, &place, trim(name), &setting.key));
     value = trim(value);
-    if (!value[0] || origin->line > 0)
-        RMD_TRY(rmd_field_reset(c, setting.key));
-    if (value[0])
-        RMD_TRY(rmd_field_parse(c, &setting, value));
-    return set_origin(origin, value[0] ? where : NULL, 0);
+    return value[0] ? set(c, &place, &setting, value) : unset(c, &place, &setting);
 }
 
 rmd_status rmd_case_read_setting(rmd_case *c, const char *setting, const char *directory)

@@ -76,7 +76,7 @@ static rmd_status parse_scaled(const rmd_setting *setting, const char *text, dou
     *value *= scale;
     if (*value <= 0 && key->reals.min > 0)
         return RMD_BAD_SETTING(setting, "must be positive, not %.80s", text);
-    if (*value < 0)
+    if (*value < 0 && key->reals.min == 0)
         return RMD_BAD_SETTING(setting, "must not be negative, as %.80s is", text);
     if (*value < key->reals.min || *value > key->reals.max)
         return RMD_BAD_SETTING(setting, "must be from %g to %g, not %.80s", key->reals.min / scale,
@@ -235,11 +235,8 @@ static rmd_status parse_faces(const rmd_setting *setting, char *text, void *fiel
     rmd_face *faces = field;
     char *high = split(text, "/");
     char *words[2] = {text, high ? high : text};
-    for (int side = 0; side < 2; side++) {
-        if (strcasecmp(words[side], "absorb") == 0)
-            return RMD_BAD_SETTING(setting, "absorb is " RMD_UNSUPPORTED);
+    for (int side = 0; side < 2; side++)
         RMD_TRY(parse_choice(setting, words[side], &faces[side]));
-    }
     if ((faces[0] == RMD_FACE_PERIODIC) != (faces[1] == RMD_FACE_PERIODIC))
         return RMD_BAD_SETTING(setting, "an axis is periodic on both faces or on neither, not %s/%s",
                                words[0], words[1]);
@@ -345,11 +342,6 @@ static rmd_status add_item(const rmd_setting *setting, const char *text, rmd_lis
 {
     if (strlen(text) > MAX_ITEM_BYTES)
         return RMD_BAD_SETTING(setting, "'%.80s...' is longer than %d bytes", text, MAX_ITEM_BYTES);
-    if (list->count == MAX_ITEMS)
-        return RMD_BAD_SETTING(setting, "has more than %d items", MAX_ITEMS);
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], text) == 0)
-            return RMD_BAD_SETTING(setting, "'%s' is listed twice", text);
     char **items = reallocarray(list->items, list->count + 1, sizeof *items);
     if (!items)
         return RMD_NO_MEMORY();
@@ -359,11 +351,31 @@ static rmd_status add_item(const rmd_setting *setting, const char *text, rmd_lis
     return RMD_OK;
 }
 
+static rmd_status add_new_item(const rmd_setting *setting, const char *text, rmd_list *list)
+{
+    if (list->count == MAX_ITEMS)
+        return RMD_BAD_SETTING(setting, "has more than %d items", MAX_ITEMS);
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], text) == 0)
+            return RMD_BAD_SETTING(setting, "'%s' is listed twice", text);
+    return add_item(setting, text, list);
+}
+
 static rmd_status parse_name(const rmd_setting *setting, char *text, void *field)
 {
     if (text[strspn(text, NAME_CHARACTERS ":@/")])
         return RMD_BAD_SETTING(setting, "'%.80s' is not a device name such as mlx5_0:1 or eth0", text);
-    return add_item(setting, text, field);
+    return add_new_item(setting, text, field);
+}
+
+static rmd_status parse_element(const rmd_setting *setting, char *text, void *field)
+{
+    rmd_list *list = field;
+    if (strpbrk(text, "#;"))
+        return RMD_BAD_SETTING(setting, "'%.80s' is not an element's name, such as Cu", text);
+    if (list->count == RMD_MAX_SPECIES)
+        return RMD_BAD_SETTING(setting, "there may be at most %d species", RMD_MAX_SPECIES);
+    return add_item(setting, text, list);
 }
 
 static bool is_address(const char *text)
@@ -383,7 +395,7 @@ static rmd_status parse_address(const rmd_setting *setting, char *text, void *fi
     if (!is_address(text))
         return RMD_BAD_SETTING(setting, "'%.80s' is not HOST:PORT or [IPV6]:PORT with a port from 1 to 65535",
                                text);
-    return add_item(setting, text, field);
+    return add_new_item(setting, text, field);
 }
 
 const rmd_value_type rmd_integer_type = {RMD_SHAPE_SINGLE, sizeof(int64_t), parse_integer, print_integer};
@@ -406,3 +418,4 @@ const rmd_value_type rmd_text_type = {RMD_SHAPE_TEXT, sizeof(char *), parse_text
 const rmd_value_type rmd_path_type = {RMD_SHAPE_TEXT, sizeof(char *), parse_path, print_text};
 const rmd_value_type rmd_names_type = {RMD_SHAPE_LIST, sizeof(rmd_list), parse_name, NULL};
 const rmd_value_type rmd_addresses_type = {RMD_SHAPE_LIST, sizeof(rmd_list), parse_address, NULL};
+const rmd_value_type rmd_elements_type = {RMD_SHAPE_WORDS, sizeof(rmd_list), parse_element, NULL};

@@ -11,6 +11,7 @@ typedef enum {
     RMD_SHAPE_SINGLE,
     RMD_SHAPE_TRIPLE, /* an array for x y z, where one value stands for all three */
     RMD_SHAPE_LIST,   /* an rmd_list, to which each item is added */
+    RMD_SHAPE_WORDS,  /* an rmd_list that is given on one line, and replaced as a whole */
     RMD_SHAPE_TEXT,   /* a char * from malloc, in which every character counts */
 } rmd_shape;
 
@@ -33,7 +34,11 @@ typedef struct rmd_value_type {
 
 extern const rmd_value_type rmd_integer_type, rmd_integers_type, rmd_last_step_type, rmd_real_type,
     rmd_reals_type, rmd_choice_type, rmd_flag_type, rmd_faces_type, rmd_device_type, rmd_profile_type,
-    rmd_bytes_type, rmd_interval_type, rmd_text_type, rmd_path_type, rmd_names_type, rmd_addresses_type;
+    rmd_bytes_type, rmd_interval_type, rmd_text_type, rmd_path_type, rmd_names_type, rmd_addresses_type,
+    rmd_elements_type;
+/* Those of several words, in case_phrases.c. */
+extern const rmd_value_type rmd_region_type, rmd_target_type, rmd_ramp_type, rmd_components_type,
+    rmd_species_set_type;
 
 /* Logs "ORIGIN: KEY: " and the cause. */
 void rmd_setting_error(const rmd_setting *setting, const char *format, ...) RMD_PRINTF(2);
