@@ -48,10 +48,10 @@ static void recall_forces(const rmd_model *model, rmd_case *c)
             if (model->species[j].atoms == 0)
                 continue;
             c->pairs[i][j].cutoff = pair->cutoff;
-            if (potential->form == RMD_FORM_LJ) {
+            if (potential->form == RMD_FORM_LJ)
                 c->pairs[i][j].epsilon = pair->epsilon;
+            if (pair->sigma > 0)
                 c->pairs[i][j].sigma = pair->sigma;
-            }
         }
     }
 }

@@ -16,14 +16,16 @@
 
 #define MANIFEST "saved/manifest.json"
 #define BLOCKS "saved/blocks"
+#define CUBICS "saved/cubics"
 
-enum { SLICES = 3, STEP = 120, MOST_BYTES = 4096, SEAL_BYTES = 32 };
+enum { SLICES = 3, STEP = 120, SPECIES = 2, CUBIC_COUNT = 7, MOST_BYTES = 8192, SEAL_BYTES = 32 };
 
 static const uint32_t ORDER[SLICES] = {2, 0, 1};
 static const double LAG = 0.0025;
 
 typedef struct {
     rmd_manifest manifest;
+    rmd_potential *potential;
     rmd_block_header headers[SLICES];
     void *payloads[SLICES];
 } sample;
@@ -34,7 +36,7 @@ static rmd_atom atom_with(int64_t id)
     return (rmd_atom){.position = {x / 3, -x / 7, x + 0.1},
                       .velocity = {-x, 1 / x, x * 1e-300},
                       .id = id,
-                      .type = 1,
+                      .type = (uint16_t)(1 + id % SPECIES),
                       .image = {(int16_t)(id % 100), INT16_MIN, INT16_MAX}};
 }
 
@@ -56,6 +58,7 @@ static void fill_slice(sample *self, uint32_t slice, uint64_t count)
     self->payloads[slice] = test_malloc(rmd_payload_bytes(count));
     for (uint64_t i = 0; i < count; i++) {
         rmd_atom atom = atom_with((int64_t)++self->manifest.model.atoms);
+        self->manifest.model.species[atom.type - 1].atoms++;
         for (int axis = 0; axis < 3; axis++) {
             ((double *)field(self, slice, RMD_FIELD_POSITION + axis))[i] = atom.position[axis];
             ((double *)field(self, slice, RMD_FIELD_VELOCITY + axis))[i] = atom.velocity[axis];
@@ -67,18 +70,46 @@ static void fill_slice(sample *self, uint32_t slice, uint64_t count)
     seal_block(self, slice);
 }
 
-/* Slice 0 has `first_count` atoms, slice 1 none and slice 2 three. */
-static sample sample_make(uint64_t first_count)
+static rmd_pair pair_make(rmd_form form, uint32_t i, uint32_t j)
 {
+    if (form == RMD_FORM_LJ)
+        return (rmd_pair){.cutoff = 2.5 - 0.1 * (i + j), .epsilon = i + j, .sigma = M_SQRT2 / (1 + i + j)};
+    if (form == RMD_FORM_TABLE)
+        return (rmd_pair){.cutoff = 2.5, .energy = {0.1, 0.8, i + j, 3}, .force = {0.1, 0.8, 4 - i - j, 3}};
+    return (rmd_pair){.cutoff = 2.5, .energy = {0, 2.5 / 3, i + j, 3}, .density = {0, 2.5 / 3, 2 * i + j, 3}};
+}
+
+static rmd_potential *potential_make(rmd_form form)
+{
+    rmd_potential *potential;
+    assert_int_equal(rmd_potential_create(form, SPECIES, form == RMD_FORM_LJ ? 0 : CUBIC_COUNT, &potential),
+                     RMD_OK);
+    potential->cutoff = 2.5;
+    potential->shift = form == RMD_FORM_LJ;
+    for (uint32_t i = 0; i < SPECIES; i++)
+        for (uint32_t j = 0; j < SPECIES; j++)
+            *rmd_potential_pair(potential, i, j) = pair_make(form, i, j);
+    for (uint32_t k = 0; k < 4 * potential->cubic_count; k++)
+        rmd_potential_cubics(potential)[k / 4].c[k % 4] = sin(k + 1);
+    for (uint32_t i = 0; form == RMD_FORM_EAM && i < SPECIES; i++) {
+        potential->embedding[i] = (rmd_curve){0, 0.1, 3 + i, 2};
+        potential->last_density = 0.2;
+    }
+    return potential;
+}
+
+/* Slice 0 has `first_count` atoms, slice 1 none and slice 2 three. */
+static sample sample_with(rmd_form form, uint64_t first_count)
+{
+    rmd_potential *potential = potential_make(form);
     rmd_model model = {.box = {.low = {-0.1, 0, -1.0 / 3},
                                .high = {10.7, 0.1 + 0.2, 1e9},
                                .faces = {[1] = {RMD_FACE_REFLECT, RMD_FACE_REFLECT}}},
                        .density = 0.8442,
-                       .mass = 1e-30,
-                       .epsilon = 0,
-                       .sigma = M_SQRT2,
-                       .cutoff = 2.5,
-                       .shift = true,
+                       .units = RMD_UNITS_REAL,
+                       .species = {{.mass = 1e-30}, {.mass = M_PI, .held = true, .velocity = {0.1, 0, -7}}},
+                       .potential = potential,
+                       .seed = INT64_MIN,
                        .timestep = 0.005,
                        .skin = 0.25,
                        .every = 10,
@@ -86,15 +117,22 @@ static sample sample_make(uint64_t first_count)
     json_t *run =
         json_pack("{s:s, s:[f, I]}", "case", "[run]\n\"\xc3\xa5\"", "sums", M_PI, (json_int_t)INT64_MIN);
     assert_non_null(run);
-    sample self = {.manifest = {.step = STEP, .time = 0.1 * 6, .model = model, .slices = SLICES, .run = run}};
+    sample self = {.manifest = {.step = STEP, .time = 0.1 * 6, .model = model, .slices = SLICES, .run = run},
+                   .potential = potential};
     fill_slice(&self, 0, first_count);
     fill_slice(&self, 1, 0);
     fill_slice(&self, 2, 3);
     return self;
 }
 
+static sample sample_make(uint64_t first_count)
+{
+    return sample_with(RMD_FORM_LJ, first_count);
+}
+
 static void sample_free(sample *self)
 {
+    free(self->potential);
     json_decref(self->manifest.run);
     for (int slice = 0; slice < SLICES; slice++)
         test_free(self->payloads[slice]);
@@ -112,11 +150,16 @@ static rmd_status save(const sample *self, const char *path)
     return status;
 }
 
-static void save_small(void)
+static void save_with(rmd_form form)
 {
-    sample small = sample_make(2);
+    sample small = sample_with(form, 2);
     assert_int_equal(save(&small, "saved"), RMD_OK);
     sample_free(&small);
+}
+
+static void save_small(void)
+{
+    save_with(RMD_FORM_LJ);
 }
 
 static bool exists(const char *path)
@@ -187,18 +230,25 @@ static void assert_same_model(const rmd_model *found, const rmd_model *given)
 {
     assert_memory_equal(&found->box, &given->box, sizeof given->box);
     assert_int_equal(found->atoms, given->atoms);
-    assert_true(found->density == given->density && found->mass == given->mass);
-    assert_true(found->epsilon == given->epsilon && found->sigma == given->sigma);
-    assert_true(found->cutoff == given->cutoff && found->shift == given->shift);
+    assert_true(found->density == given->density && found->units == given->units &&
+                found->seed == given->seed);
+    for (int i = 0; i < SPECIES; i++) {
+        const rmd_species *a = &found->species[i], *b = &given->species[i];
+        assert_true(a->mass == b->mass && a->held == b->held && a->atoms == b->atoms);
+        assert_memory_equal(a->velocity, b->velocity, sizeof a->velocity);
+    }
+    assert_memory_equal(found->potential, given->potential, given->potential->bytes);
+    assert_int_equal(found->thermostat_count, 0);
     assert_true(found->timestep == given->timestep && found->skin == given->skin);
     assert_true(found->every == given->every && found->precision == given->precision);
     for (int axis = 0; axis < 3; axis++)
         assert_true(found->grid[axis] == 1 && found->profile[axis] == 1);
 }
 
-static void assert_round_trip(uint64_t first_count)
+static void assert_round_trip(rmd_form form, uint64_t first_count)
 {
-    sample given = sample_make(first_count);
+    sample given = sample_with(form, first_count);
+    given.manifest.model.thermostat_count = 1;
     assert_int_equal(save(&given, "saved"), RMD_OK);
     assert_false(exists("saved.part"));
     assert_whole("saved");
@@ -220,17 +270,21 @@ static void assert_round_trip(uint64_t first_count)
         test_free(payload);
     }
     rmd_checkpoint_close(checkpoint);
+    assert_int_equal(rmd_checkpoint_remove("saved"), RMD_OK);
+    assert_false(exists("saved"));
     sample_free(&given);
 }
 
 static void everything_comes_back_exactly(void **state)
 {
-    assert_round_trip(2);
+    assert_round_trip(RMD_FORM_LJ, 2);
+    assert_round_trip(RMD_FORM_TABLE, 2);
+    assert_round_trip(RMD_FORM_EAM, 2);
 }
 
 static void a_block_longer_than_the_write_back_backlog_comes_back(void **state)
 {
-    assert_round_trip(1300001);
+    assert_round_trip(RMD_FORM_LJ, 1300001);
 }
 
 static void blocks_lie_back_to_back_in_the_order_added(void **state)
@@ -314,6 +368,42 @@ static void any_flip_cut_or_tail_of_the_blocks_is_found(void **state)
     assert_any_harm_is_found(BLOCKS);
 }
 
+static void any_flip_cut_or_tail_of_the_cubics_is_found(void **state)
+{
+    save_with(RMD_FORM_EAM);
+    double values[MOST_BYTES / sizeof(double)];
+    assert_int_equal(load(CUBICS, (char *)values), CUBIC_COUNT * 32);
+    for (int k = 0; k < 4 * CUBIC_COUNT; k++)
+        assert_true(values[k] == sin(k + 1));
+    assert_any_harm_is_found(CUBICS);
+    assert_int_equal(unlink(CUBICS), 0);
+    assert_damaged("saved", "cubics is missing");
+}
+
+static void an_absorbing_box_may_have_lost_any_of_its_atoms(void **state)
+{
+    sample some = sample_make(2);
+    some.manifest.model.box.faces[1][1] = RMD_FACE_ABSORB;
+    for (uint32_t slice = 0; slice < SLICES; slice += 2) {
+        some.headers[slice].count = 0;
+        seal_block(&some, slice);
+        assert_int_equal(save(&some, "saved"), RMD_OK);
+        assert_whole("saved");
+        rmd_checkpoint *checkpoint;
+        rmd_damage damage;
+        rmd_motif motif;
+        double lag;
+        assert_int_equal(rmd_checkpoint_open("saved", &checkpoint, &damage), RMD_OK);
+        assert_same_model(&rmd_checkpoint_manifest(checkpoint)->model, &some.manifest.model);
+        assert_int_equal(rmd_checkpoint_motif(checkpoint, &motif, &lag, &damage), RMD_OK);
+        assert_int_equal(motif.count, some.headers[2].count);
+        free(motif.atoms);
+        rmd_checkpoint_close(checkpoint);
+        assert_int_equal(rmd_checkpoint_remove("saved"), RMD_OK);
+    }
+    sample_free(&some);
+}
+
 static void the_blocks_of_another_checkpoint_are_found_out(void **state)
 {
     save_small();
@@ -339,6 +429,35 @@ static void a_newer_version_is_refused_and_is_no_damage(void **state)
     assert_string_equal(damage.text, "");
 }
 
+/* Each edit is the old text, the new text and a phrase of the damage. */
+static void assert_edits_are_found(const char *const edits[][3], size_t count)
+{
+    char original[MOST_BYTES];
+    size_t bytes = load(MANIFEST, original);
+    for (size_t i = 0; i < count; i++) {
+        edit_manifest(edits[i][0], edits[i][1]);
+        assert_damaged("saved", edits[i][2]);
+        sandbox_write(MANIFEST, original, bytes);
+    }
+}
+
+static void a_well_sealed_potential_is_still_checked(void **state)
+{
+    static const char *const edits[][3] = {
+        {"\"eam\"", "\"meam\"", "\"form\" must be \"lj\" or \"table\" or \"eam\""},
+        {"\"eam\"", "\"table\"", "\"force\" must be"},
+        {"\"cubics\": 7", "\"cubics\": 8", "cubics is cut short"},
+        {"\"cubics\": 7", "\"cubics\": 4294967303", "\"cubics\" must be"},
+        {"\"pairs\": [", "\"pairs\": [{},", "\"pairs\" must be a list of 4"},
+        {"\"embedding\": [", "\"embedding\": [{},", "\"embedding\" must be a list of 2"},
+        {"\"first\": 0", "\"first\": -1", "\"first\" must be"},
+        {"\"first\": 0", "\"first\": 5", "its potential is unsound"},
+        {"\"tail\": false", "\"tail\": true", "its potential is unsound"},
+    };
+    save_with(RMD_FORM_EAM);
+    assert_edits_are_found(edits, RMD_COUNT_OF(edits));
+}
+
 static void a_well_sealed_manifest_is_still_checked(void **state)
 {
     static const char *const edits[][3] = {
@@ -351,8 +470,15 @@ static void a_well_sealed_manifest_is_still_checked(void **state)
         {"\"time\"", "\"tame\"", "\"time\" must be"},
         {"\"high\": 1000000000.0", "\"high\": -1", "edge in z"},
         {"\"low_face\": \"reflect\"", "\"low_face\": \"periodic\"", "only one face in y"},
-        {"\"reflect\"", "\"absorb\"", "\"low_face\" must be"},
-        {"\"atoms\": 5", "\"atoms\": 6", "hold 5 atoms"},
+        {"\"reflect\"", "\"stick\"", "\"low_face\" must be"},
+        {"\"atoms\": 5", "\"atoms\": 6", "species have 5 atoms"},
+        {"\"count\": 0", "\"count\": 1", "hold 6 atoms"},
+        {"\"real\"", "\"si\"", "\"units\" must be"},
+        {"\"seed\"", "\"weed\"", "\"seed\" must be"},
+        {"\"species\": [", "\"species\": [], \"rest\": [", "1 to 64 species"},
+        {"\"mass\": ", "\"mass\": -", "\"mass\" must be"},
+        {"\"held\": true", "\"held\": 1", "\"held\" must be"},
+        {"\"epsilon\": 0.0", "\"epsilon\": -1.0", "its potential is unsound"},
         {"\"cutoff\": 2.5", "\"cutoff\": 0", "\"cutoff\" must be"},
         {"\"cutoff\": 2.5", "\"cutoff\": 1e31", "\"cutoff\" must be"},
         {"\"cutoff\": 2.5", "\"cutoff\": 1e999", "overflow"},
@@ -368,15 +494,10 @@ static void a_well_sealed_manifest_is_still_checked(void **state)
         {"\"header_checksum\": \"", "\"header_checksum\": \"0x", "hexadecimal"},
     };
     save_small();
-    char original[MOST_BYTES];
-    size_t bytes = load(MANIFEST, original);
-    for (size_t i = 0; i < RMD_COUNT_OF(edits); i++) {
-        edit_manifest(edits[i][0], edits[i][1]);
-        assert_damaged("saved", edits[i][2]);
-        sandbox_write(MANIFEST, original, bytes);
-    }
+    assert_edits_are_found(edits, RMD_COUNT_OF(edits));
     edit_manifest("\"count\": 0", "\"count\": 500000000");
     edit_manifest("\"atoms\": 5", "\"atoms\": 500000005");
+    edit_manifest("\"atoms\": 2", "\"atoms\": 500000002");
     assert_damaged("saved", "blocks is cut short: it has 512 bytes instead of 32000000512");
 }
 
@@ -398,7 +519,7 @@ static void well_sealed_blocks_are_still_checked(void **state)
     assert_last_value_is_refused(RMD_FIELD_ID, &(int64_t){0}, "id is out of range");
     assert_last_value_is_refused(RMD_FIELD_ID, &(int64_t){RMD_MAX_ID + 1}, "id is out of range");
     assert_last_value_is_refused(RMD_FIELD_TAG, &(rmd_tag){.type = 0}, "a type");
-    assert_last_value_is_refused(RMD_FIELD_TAG, &(rmd_tag){.type = 2}, "a type");
+    assert_last_value_is_refused(RMD_FIELD_TAG, &(rmd_tag){.type = SPECIES + 1}, "a type");
 
     sample bad = sample_make(2);
     bad.headers[0].lag = 0;
@@ -466,6 +587,7 @@ static void the_writer_refuses_what_could_not_be_read(void **state)
 {
     sample good = sample_make(2), bad = good;
     bad.manifest.model.atoms++;
+    bad.manifest.model.species[0].atoms++;
     assert_save_fails(&bad, RLIM_INFINITY, RMD_INVALID, "hold 5 atoms");
     bad = good;
     bad.manifest.step++;
@@ -479,6 +601,8 @@ static void the_writer_refuses_what_could_not_be_read(void **state)
     bad = good;
     bad.headers[1].count++;
     assert_save_fails(&bad, RLIM_INFINITY, RMD_INVALID, "does not match its checksum");
+    good.potential->tail = true;
+    assert_save_fails(&good, RLIM_INFINITY, RMD_INVALID, "its potential is unsound");
     assert_false(exists("saved"));
     sample_free(&good);
 }
@@ -535,8 +659,11 @@ int main(void)
         TEST(the_motif_has_the_atoms_by_slice),
         TEST(any_flip_cut_or_tail_of_the_manifest_is_found),
         TEST(any_flip_cut_or_tail_of_the_blocks_is_found),
+        TEST(any_flip_cut_or_tail_of_the_cubics_is_found),
+        TEST(an_absorbing_box_may_have_lost_any_of_its_atoms),
         TEST(the_blocks_of_another_checkpoint_are_found_out),
         TEST(a_newer_version_is_refused_and_is_no_damage),
+        TEST(a_well_sealed_potential_is_still_checked),
         TEST(a_well_sealed_manifest_is_still_checked),
         TEST(well_sealed_blocks_are_still_checked),
         TEST(what_is_no_checkpoint_says_why),

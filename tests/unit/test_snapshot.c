@@ -15,14 +15,18 @@ static const rmd_snapshot_format formats[] = {RMD_SNAPSHOT_DUMP, RMD_SNAPSHOT_VT
 static rmd_team *team;
 static rmd_model model = {
     .box = {{-1.5, -2, -3}, {1.1, 2, 3}, .faces[1] = {RMD_FACE_REFLECT, RMD_FACE_REFLECT}},
-    .mass = 39.948,
-    .epsilon = 1,
-    .sigma = 1,
-    .cutoff = 2.5};
+    .units = RMD_UNITS_METAL,
+    .species = {{.mass = 39.948}, {.mass = 1.0 / 3}, {.mass = 63.546}}};
+static rmd_potential *potential;
 
 static int64_t id_of(size_t atom)
 {
     return (INT64_C(1) << 40) + ID_STEP * (int64_t)atom;
+}
+
+static uint16_t type_of(size_t atom)
+{
+    return atom % 2 ? 3 : 1;
 }
 
 static double value_of(size_t atom, int field)
@@ -38,7 +42,8 @@ static rmd_status add_slice(rmd_snapshot *snapshot, size_t first, size_t count)
         for (int field = 0; field < RMD_FRAME_FIELDS; field++)
             ((double *)rmd_field_array(frame, count, field))[i] = value_of(first + i, field);
         ((int64_t *)rmd_field_array(frame, count, RMD_FIELD_ID))[i] = id_of(first + i);
-        ((rmd_tag *)rmd_field_array(frame, count, RMD_FIELD_TAG))[i] = (rmd_tag){1, {INT16_MIN, 0, 7}};
+        ((rmd_tag *)rmd_field_array(frame, count, RMD_FIELD_TAG))[i] =
+            (rmd_tag){type_of(first + i), {INT16_MIN, 0, 7}};
     }
     rmd_status status = rmd_snapshot_add(snapshot, team, frame, count);
     free(frame);
@@ -63,7 +68,7 @@ static rmd_status write_snapshot(const char *path, const rmd_snapshot_info *info
             status = add_slice(snapshot, 0, 0);
     }
     if (status == RMD_OK)
-        status = rmd_snapshot_finish(snapshot);
+        status = rmd_snapshot_finish(snapshot, atoms);
     rmd_snapshot_destroy(snapshot);
     return status;
 }
@@ -81,7 +86,7 @@ static void a_dump_reads_back_exactly(void **state)
     assert_memory_equal(text, header, strlen(header));
     for (size_t atom = 0; atom < model.atoms; atom++) {
         assert_int_equal(strtoll(at, &at, 10), id_of(atom));
-        assert_int_equal(strtoll(at, &at, 10), 1);
+        assert_int_equal(strtoll(at, &at, 10), type_of(atom));
         for (int i = 0; i < 9; i++)
             assert_true(strtod(at, &at) == value_of(atom, i < 6 ? i : RMD_FRAME_FORCE + i - 6));
         assert_memory_equal(at, images, strlen(images));
@@ -98,13 +103,16 @@ static void a_data_file_reads_back_exactly(void **state)
     assert_int_equal(count_files("a.data*"), 1);
     rmd_data data;
     assert_int_equal(rmd_data_read("a.data.part", &data), RMD_OK);
-    assert_true(data.mass == model.mass);
+    assert_int_equal(data.types, 3);
+    for (int i = 0; i < 3; i++)
+        assert_true(data.masses[i] == model.species[i].mass);
     assert_memory_equal(data.motif.low, model.box.low, sizeof model.box.low);
     assert_memory_equal(data.motif.high, model.box.high, sizeof model.box.high);
     assert_int_equal(data.motif.count, model.atoms);
     for (size_t i = 0; i < model.atoms; i++) {
         const rmd_atom *atom = &data.motif.atoms[i];
         assert_int_equal(atom->id, id_of(i));
+        assert_int_equal(atom->type, type_of(i));
         assert_true(atom->image[0] == INT16_MIN && atom->image[1] == 0 && atom->image[2] == 7);
         for (int axis = 0; axis < 3; axis++)
             assert_true(atom->position[axis] == value_of(i, RMD_FIELD_POSITION + axis) &&
@@ -129,7 +137,8 @@ static void assert_points(size_t count)
     float(*velocity)[3] = vtu_array("velocity", count * sizeof *velocity);
     float *energy = vtu_array("potential_energy", count * sizeof *energy);
     for (size_t i = 0; i < count; i++) {
-        assert_true(id[i] == id_of(i) && type[i] == 1 && energy[i] == (float)value_of(i, RMD_FRAME_ENERGY));
+        assert_true(id[i] == id_of(i) && type[i] == type_of(i) &&
+                    energy[i] == (float)value_of(i, RMD_FRAME_ENERGY));
         for (int axis = 0; axis < 3; axis++)
             assert_true(position[i][axis] == value_of(i, RMD_FIELD_POSITION + axis) &&
                         velocity[i][axis] == (float)value_of(i, RMD_FIELD_VELOCITY + axis));
@@ -204,15 +213,66 @@ static void a_fraction_picks_by_id_alone(void **state)
     assert_vertex_cells(0);
 }
 
+static void assert_text(const char *path, const char *phrase, bool at_end)
+{
+    size_t bytes;
+    char *text = written_file(path, &bytes);
+    const char *place = memmem(text, bytes, phrase, strlen(phrase));
+    assert_non_null(place);
+    assert_true(!at_end || place + strlen(phrase) == text + bytes);
+    free(text);
+}
+
+static void write_each_format(size_t at_start, size_t atoms)
+{
+    static const char *const paths[] = {"a.dump", "a.vtu", "a.data"};
+    for (size_t i = 0; i < RMD_COUNT_OF(formats); i++) {
+        rmd_snapshot_info info = info_for(formats[i], at_start);
+        assert_int_equal(write_snapshot(paths[i], &info, atoms, 10), RMD_OK);
+    }
+    assert_points(atoms);
+    assert_vertex_cells(atoms);
+}
+
+static void fewer_atoms_than_at_the_start_are_counted(void **state)
+{
+    write_each_format(3 * CHUNK, 25);
+    assert_text("a.dump.part", "ITEM: NUMBER OF ATOMS\n25 ", false);
+    assert_text("a.dump.part", " \nITEM: BOX BOUNDS", false);
+    assert_text("a.data.part", "step 5000000000, units = metal\n\n25 ", false);
+    rmd_data data;
+    assert_int_equal(rmd_data_read("a.data.part", &data), RMD_OK);
+    assert_int_equal(data.motif.count, 25);
+    rmd_data_free(&data);
+}
+
+static void a_snapshot_may_get_no_frame(void **state)
+{
+    write_each_format(100, 0);
+    assert_text("a.dump.part", "ITEM: NUMBER OF ATOMS\n0  \n", false);
+    assert_text("a.dump.part", "ix iy iz\n", true);
+    assert_text("a.data.part", "\n0   atoms\n", false);
+    assert_text("a.data.part", "\n3 63.546\n", true);
+}
+
 static void a_wrong_count_is_refused(void **state)
 {
-    for (size_t i = 0; i < 2 * RMD_COUNT_OF(formats); i++) {
-        rmd_snapshot_info info = info_for(formats[i / 2], 10);
-        capture_begin();
-        rmd_status status = write_snapshot("wrong", &info, i % 2 ? 9 : 11, 4);
-        assert_one_message(capture_end(), "atoms instead of 10");
-        assert_int_equal(status, RMD_INVALID);
-        assert_int_equal(count_files("wrong*"), 0);
+    static const struct {
+        size_t at_start, added, claimed;
+    } cases[] = {{20, 9, 10}, {20, 11, 10}, {10, 11, 11}};
+    for (size_t i = 0; i < RMD_COUNT_OF(formats); i++) {
+        for (size_t j = 0; j < RMD_COUNT_OF(cases); j++) {
+            rmd_snapshot_info info = info_for(formats[i], cases[j].at_start);
+            rmd_snapshot *snapshot;
+            assert_int_equal(rmd_snapshot_begin("wrong", &info, &snapshot), RMD_OK);
+            assert_int_equal(add_slice(snapshot, 0, cases[j].added), RMD_OK);
+            capture_begin();
+            rmd_status status = rmd_snapshot_finish(snapshot, cases[j].claimed);
+            rmd_snapshot_destroy(snapshot);
+            assert_one_message(capture_end(), "atoms instead of 10");
+            assert_int_equal(status, RMD_INVALID);
+            assert_int_equal(count_files("wrong*"), 0);
+        }
     }
 }
 
@@ -255,7 +315,7 @@ static void many_snapshots_need_few_descriptors(void **state)
     for (size_t i = 0; i < RMD_COUNT_OF(snapshots); i++) {
         assert_int_equal(add_slice(snapshots[i], 10, 10), RMD_OK);
         if (i % 2)
-            assert_int_equal(rmd_snapshot_finish(snapshots[i]), RMD_OK);
+            assert_int_equal(rmd_snapshot_finish(snapshots[i], 20), RMD_OK);
         rmd_snapshot_destroy(snapshots[i]);
     }
     set_limit(RLIMIT_NOFILE, before);
@@ -264,12 +324,16 @@ static void many_snapshots_need_few_descriptors(void **state)
 
 static int set_up(void **state)
 {
+    if (rmd_potential_create(RMD_FORM_LJ, 3, 0, &potential) != RMD_OK)
+        return -1;
+    model.potential = potential;
     return rmd_team_create(3, &team) == RMD_OK ? sandbox_enter(state) : -1;
 }
 
 static int tear_down(void **state)
 {
     rmd_team_destroy(team);
+    free(potential);
     return sandbox_leave(state);
 }
 
@@ -281,6 +345,8 @@ int main(void)
         cmocka_unit_test(particles_read_back_however_slices_meet_chunks),
         cmocka_unit_test(cells_count_past_32_bits),
         cmocka_unit_test(a_fraction_picks_by_id_alone),
+        cmocka_unit_test(fewer_atoms_than_at_the_start_are_counted),
+        cmocka_unit_test(a_snapshot_may_get_no_frame),
         cmocka_unit_test(a_wrong_count_is_refused),
         cmocka_unit_test(a_failed_write_names_the_file_and_leaves_nothing),
         cmocka_unit_test(many_snapshots_need_few_descriptors),
