@@ -2,6 +2,7 @@ if HAVE_CMOCKA
 include tests/unit/checkpoint.inc
 include tests/unit/core.inc
 include tests/unit/formats.inc
+include tests/unit/potentials.inc
 include tests/unit/transport.inc
 include tests/unit/vtk.inc
 else

@@ -72,7 +72,8 @@ static void assert_all_read(const example *examples, size_t count)
         assert_vector(atoms[1].position, -40, 5, 6);
         assert_vector(atoms[1].velocity, 0, 0, 0);
         assert_false(data.motif.has_velocities);
-        assert_true(isnan(data.mass) && isnan(data.epsilon) && isnan(data.sigma) && isnan(data.cutoff));
+        assert_true(isnan(data.masses[0]) && isnan(data.pairs[0][0].epsilon) &&
+                    isnan(data.pairs[0][0].cutoff));
         rmd_data_free(&data);
     }
 }
@@ -114,6 +115,40 @@ static void atom_styles_are_told_apart(void **state)
     assert_all_read(examples, RMD_COUNT_OF(examples));
 }
 
+static void types_come_from_the_style_that_fits_every_row(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        int types[2];
+    } examples[] = {
+        {TWO_TYPES "Atoms\n\n8 1 0 0 0\n3 2 1 1 1\n", {2, 1}},
+        {TWO_TYPES "Atoms\n\n1 1 2 0 0 0\n2 3 1 1 1 1\n", {2, 1}},
+        {TWO_TYPES "Atoms\n\n1 2 0 0 0 0\n2 1 0 1 1 1\n", {2, 1}},
+        {TWO_TYPES "Atom Type Labels\n\n2 Ar\n1 Kr\nAtoms # full\n\n1 2 Kr 0 0 0 0\n2 1 Ar 0 1 1 1\n",
+         {1, 2}},
+    };
+    for (size_t i = 0; i < RMD_COUNT_OF(examples); i++) {
+        rmd_data data = read_text(examples[i].text, NULL);
+        assert_int_equal(data.types, 2);
+        assert_int_equal(data.motif.atoms[0].type, examples[i].types[0]);
+        assert_int_equal(data.motif.atoms[1].type, examples[i].types[1]);
+        rmd_data_free(&data);
+    }
+}
+
+static void unused_types_may_pass_the_limit(void **state)
+{
+    (void)state;
+    char text[2048] = "\n2 atoms\n70 atom types\n" BOX ATOMS "Masses\n\n";
+    for (int type = 1; type <= 70; type++)
+        snprintf(text + strlen(text), sizeof text - strlen(text), "%d %d.5\n", type, type);
+    rmd_data data = read_text(text, NULL);
+    assert_int_equal(data.types, RMD_MAX_SPECIES);
+    assert_true(data.masses[RMD_MAX_SPECIES - 1] == RMD_MAX_SPECIES + 0.5 && isnan(data.pairs[0][0].epsilon));
+    rmd_data_free(&data);
+}
+
 static void rows_go_by_id(void **state)
 {
     (void)state;
@@ -123,7 +158,7 @@ static void rows_go_by_id(void **state)
                   "Velocities\n\n5000000000 7 8 9\n4503599627370495 1 2 3\n2 4 5 6\n",
                   NULL);
     const rmd_atom *atoms = data.motif.atoms;
-    assert_true(data.mass == 39.9 && data.motif.has_velocities);
+    assert_true(data.masses[0] == 39.9 && data.masses[1] == 83.8 && data.motif.has_velocities);
     assert_true(atoms[0].id == 2 && atoms[1].id == 5000000000 && atoms[2].id == RMD_MAX_ID);
     assert_vector(atoms[0].velocity, 4, 5, 6);
     assert_vector(atoms[1].velocity, 7, 8, 9);
@@ -137,12 +172,18 @@ static void lennard_jones_parameters_are_read(void **state)
 {
     (void)state;
     rmd_data data = read_text(TWO_TYPES "Pair Coeffs # lj/cut\n\n2 0 0\n1 0.238 3.405\n" ATOMS, NULL);
-    assert_true(data.epsilon == 0.238 && data.sigma == 3.405 && isnan(data.cutoff));
+    assert_true(data.pairs[0][0].epsilon == 0.238 && data.pairs[0][0].sigma == 3.405);
+    assert_true(isnan(data.pairs[0][0].cutoff) && isnan(data.pairs[0][1].sigma) &&
+                data.pairs[1][1].sigma == 0);
     rmd_data_free(&data);
     data = read_text(TWO_TYPES "Atom Type Labels\n\n1 Ar\n2 Kr\nMasses\n\nKr 84\nAr 40\n"
-                               "PairIJ Coeffs\n\n1 2 9 9 9\nAr Ar 2 3 7.5\n2 2 9 9\n" ATOMS,
+                               "PairIJ Coeffs\n\nKr 1 4 5 6\nAr Ar 2 3 7.5\n2 2 9 9\n" ATOMS,
                      NULL);
-    assert_true(data.mass == 40 && data.epsilon == 2 && data.sigma == 3 && data.cutoff == 7.5);
+    assert_true(data.masses[0] == 40 && data.masses[1] == 84);
+    assert_true(data.pairs[0][0].epsilon == 2 && data.pairs[0][0].sigma == 3 &&
+                data.pairs[0][0].cutoff == 7.5);
+    assert_true(data.pairs[0][1].epsilon == 4 && data.pairs[0][1].sigma == 5 && data.pairs[0][1].cutoff == 6);
+    assert_true(data.pairs[1][1].epsilon == 9 && isnan(data.pairs[1][1].cutoff));
     rmd_data_free(&data);
 }
 
@@ -171,8 +212,8 @@ static void what_is_not_supported_is_named(void **state)
         {HEADER "Atoms\n\n1 1 0 1\n", "a.data:9: a row of 4 columns fits none of the atom styles"},
         {HEADER ATOMS "Velocities\n\n3 0 0 0 0 0 0\n", "a.data:13: a row of Velocities has 4 columns, not 7"},
         {HEADER ATOMS "Angle Coeffs\n\nMolecules\n\n", "a.data:13: unknown section 'Molecules'"},
-        {TWO_TYPES "Atoms\n\n1 1 0 0 0\n2 2 1 1 1\n",
-         "a.data:10: an atom of type 2: several species are not supported by this version"},
+        {"\n2 atoms\n70 atom types\n" BOX "Atoms\n\n1 64 0 0 0\n2 65 1 1 1\n",
+         "a.data:10: this atom's type is past the limit of 64 species"},
         {TWO_TYPES "Atoms\n\n1 1 1 0 0 0\n2 2 1 1 1 1\n",
          "a.data:10: the atom styles charge and molecular both fit"},
     };
@@ -240,9 +281,10 @@ static void broken_types_are_named(void **state)
         {TWO_TYPES "Atom Type Labels\n\n1 Ar\n2 Ar\n", "a.data:10: the label 'Ar' is repeated"},
         {HEADER "Atom Type Labels\n\n1 2x\n", "the label '2x' starts with a digit"},
         {HEADER "Pair Coeffs\n\n1 1 nan\n", "a.data:9: sigma 'nan' is not a finite number"},
-        {HEADER "Pair Coeffs\n\n1 1 -1\n", "a.data:9: sigma and the cutoff must be positive"},
-        {TWO_TYPES "Pair Coeffs\n\n1 1 1\n1 2 2\n", "a.data:10: type 1 is repeated in Pair Coeffs"},
-        {TWO_TYPES "Pair Coeffs\n\n2 1 1\n2 2 2\n", "Pair Coeffs has no row for type 1"},
+        {HEADER "Pair Coeffs\n\n1 1 -1\n", "a.data:9: epsilon and sigma must not be negative"},
+        {TWO_TYPES "Pair Coeffs\n\n1 1 1\n1 2 2\n", "a.data:10: the pair 1 1 is repeated in Pair Coeffs"},
+        {TWO_TYPES "PairIJ Coeffs\n\n1 2 1 1\n2 1 2 2\n", "a.data:10: the pair 2 1 is repeated"},
+        {TWO_TYPES "Masses\n\n1 1\n2 -1\n", "a.data:10: the mass must be positive"},
     };
     assert_all_refused(examples, RMD_COUNT_OF(examples));
 }
@@ -314,6 +356,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layout_does_not_change_the_atoms),
         cmocka_unit_test(atom_styles_are_told_apart),
+        cmocka_unit_test(types_come_from_the_style_that_fits_every_row),
+        cmocka_unit_test(unused_types_may_pass_the_limit),
         cmocka_unit_test(rows_go_by_id),
         cmocka_unit_test(lennard_jones_parameters_are_read),
         cmocka_unit_test(other_pair_styles_are_ignored),
