@@ -136,26 +136,12 @@ static rmd_status check_ids(const rmd_case *c, const rmd_atoms *atoms)
     return RMD_OK;
 }
 
-/* What the fractions leave over goes to the first species that has none. */
 static void mix_species(const rmd_case *c, rmd_recipe *recipe)
 {
     double fractions[RMD_MAX_SPECIES] = {0};
-    double rest = 1;
-    uint32_t heir = c->species_count;
-    bool mixes = false;
-    for (uint32_t i = c->species_count; i-- > 0;) {
-        if (isnan(c->species[i].fraction)) {
-            heir = i;
-            continue;
-        }
+    for (uint32_t i = 0; i < c->species_count; i++)
         fractions[i] = c->species[i].fraction;
-        rest -= fractions[i];
-        mixes = true;
-    }
-    if (heir < c->species_count)
-        fractions[heir] = fmax(0, rest);
-    if (mixes)
-        rmd_recipe_mix(recipe, fractions);
+    rmd_recipe_mix(recipe, fractions);
 }
 
 rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms)
@@ -178,7 +164,7 @@ rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms)
     }
     RMD_TRY(check_ids(c, atoms));
     rmd_recipe_number(&atoms->recipe);
-    if (!c->system.file)
+    if (!isnan(c->species[0].fraction))
         mix_species(c, &atoms->recipe);
     return RMD_OK;
 }

@@ -23,7 +23,7 @@ static rmd_fill make_fill(const rmd_fill_section *given)
     return (rmd_fill){.region = given->region,
                       .thins = !isnan(given->density),
                       .heats = !isnan(given->temperature),
-                      .drifts = velocity[0] != 0 || velocity[1] != 0 || velocity[2] != 0,
+                      .drifts = !isnan(velocity[0]),
                       .type = (uint16_t)given->species,
                       .share = 1,
                       .temperature = given->temperature,

@@ -60,7 +60,7 @@ typedef struct {
     rmd_region region;
     double density, temperature; /* NAN */
     int64_t species;             /* from 1; 0 */
-    double velocity[3];          /* 0 */
+    double velocity[3];          /* NAN, since a 0 wins over an earlier drift */
 } rmd_fill_section;
 
 typedef struct {

@@ -15,7 +15,8 @@ const rmd_case rmd_blank_case = {
 };
 const rmd_species_section rmd_blank_species = {.mass = NAN, .fraction = NAN};
 const rmd_pair_section rmd_blank_pair = {.epsilon = NAN, .sigma = NAN, .cutoff = NAN};
-static const rmd_fill_section blank_fill = {.region = RMD_EVERYWHERE, .density = NAN, .temperature = NAN};
+static const rmd_fill_section blank_fill = {
+    .region = RMD_EVERYWHERE, .density = NAN, .temperature = NAN, .velocity = {NAN, NAN, NAN}};
 static const rmd_hold_section blank_hold = {.species = 0};
 static const rmd_thermostat blank_thermostat = {
     .temperature = {NAN, NAN}, .damping = NAN, .region = RMD_EVERYWHERE};
@@ -95,7 +96,7 @@ const rmd_key rmd_keys[] = {
     {FILL(density, real), NOT_NEGATIVE, .help = "thin the sites to this density"},
     {FILL(species, integer), COUNT_TO(RMD_MAX_SPECIES), .help = "the type of the atoms"},
     {FILL(temperature, real), NOT_NEGATIVE, .help = "draw velocities at this temperature"},
-    {FILL(velocity, reals), ANY_SIGN, .preset = "0", .help = "a drift to add, in x y z"},
+    {FILL(velocity, reals), ANY_SIGN, .help = "a drift to add, in x y z"},
 
     {HOLD(species, species_set), COUNT_TO(RMD_MAX_SPECIES), .required = true, .removes = true,
      .help = "the types that ignore forces"},
