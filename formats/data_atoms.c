@@ -107,9 +107,10 @@ static rmd_status sort_atoms(const rmd_data_reader *reader, const place *places)
 static rmd_status read_atom_rows(rmd_data_reader *reader, atom_rows *rows)
 {
     rmd_motif *motif = &reader->data->motif;
+    size_t count = (size_t)reader->atoms;
     rmd_atom_style_guess guess;
     RMD_TRY(rmd_atom_style_begin(&reader->lines, &guess));
-    for (size_t row = 0; row < (size_t)reader->atoms; row++) {
+    for (size_t row = 0; row < count; row++) {
         RMD_TRY(rmd_data_next_row(reader, (int64_t)row, reader->atoms));
         if (row == rows->capacity)
             RMD_TRY(grow(reader, rows));
@@ -119,7 +120,7 @@ static rmd_status read_atom_rows(rmd_data_reader *reader, atom_rows *rows)
         motif->count = row + 1;
     }
     RMD_TRY(rmd_atom_style_end(&reader->lines, &guess));
-    for (size_t row = 0; row < motif->count; row++)
+    for (size_t row = 0; row < count; row++)
         motif->atoms[row].type = rmd_atom_style_type(&guess, rows->places[row].types);
     return rows->ascending ? RMD_OK : sort_atoms(reader, rows->places);
 }

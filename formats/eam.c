@@ -109,6 +109,10 @@ static rmd_status read_grids(eam_reader *reader)
     RMD_TRY(read_grid(lines, 0, "Nrho", "drho", &eam->rho));
     RMD_TRY(read_grid(lines, 2, "Nr", "dr", &eam->r));
     RMD_TRY(read_positive(lines, 4, "the cutoff", &eam->cutoff));
+    double sixth;
+    if (eam->format == RMD_FINNIS_SINCLAIR && lines->count > 5 && !rmd_number_real(lines->words[5], &sixth))
+        rmd_warn("%s:%" PRIu64 ": the sixth number is ignored; is the file meant for the style eam/he?",
+                 lines->path, lines->number);
 
     size_t n = eam->element_count;
     size_t values = n * eam->rho.count + (n * densities_of_element(eam) + n * (n + 1) / 2) * eam->r.count;
@@ -202,7 +206,7 @@ static rmd_status read_file(eam_reader *reader, rmd_units units)
     double value;
     if (!lines->ended && !rmd_number_real(lines->words[0], &value))
         rmd_warn("%s:%" PRIu64 ": the numbers from here on are ignored; is the file meant for another style, "
-                               "such as adp or eam/cd?",
+                 "such as adp or eam/cd?",
                  lines->path, lines->number);
     return RMD_OK;
 }

@@ -41,7 +41,7 @@ static rmd_status find_section(rmd_lines *lines, const char *keyword)
             size_t used = strlen(others);
             if (snprintf(others + used, sizeof others - used, "%s%s", used ? ", " : "", previous) >=
                 (int)(sizeof others - used))
-                strcpy(others + sizeof others - sizeof "...", "...");
+                memcpy(others + sizeof others - sizeof "...", "...", sizeof "...");
         }
         if (lines->count > 0) {
             wanted = keyword && strcmp(lines->words[0], keyword) == 0;
