@@ -1,6 +1,7 @@
 #include "md/census.h"
 
 #include "base/log.h"
+#include "md/fate.h"
 #include "md/sites.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static void count_task(void *context, size_t task, unsigned member)
     rmd_walk walk = rmd_walk_from(recipe, axes, 0, recipe->motif->count, first);
     for (uint64_t n = first; n < RMD_MIN(first + RMD_TASK_SITES, recipe->sites); n++, rmd_walk_on(&walk)) {
         rmd_atom site = rmd_walk_site(&walk);
-        rmd_fate fate = rmd_recipe_apply(recipe, &site, mine->census.caught);
+        rmd_fate fate = rmd_fate_of(recipe, &site, mine->census.caught);
         if (!fate.kept)
             continue;
         mine->census.atoms++;

@@ -38,18 +38,9 @@ typedef struct {
     uint64_t quotas[RMD_MAX_SPECIES]; /* the sites of each species, if it mixes */
 } rmd_recipe;
 
-/* The last fill that holds a site and gives each key, counted from 1; 0 if there is none. */
-typedef struct {
-    uint32_t thinner, heater, drifter;
-    bool kept;
-} rmd_fate;
-
 /* Once the motif, the copies and the seed are set, and the ids are known to stay within RMD_MAX_ID. */
 void rmd_recipe_number(rmd_recipe *recipe);
 /* Then shares out the sites, whose ids must have no gap, in these proportions. */
 void rmd_recipe_mix(rmd_recipe *recipe, const double fractions[RMD_MAX_SPECIES]);
-/* Sets the type of the site's atom, if it is kept. Unless `caught` is NULL, the site is counted there for
- * each fill that holds it. */
-rmd_fate rmd_recipe_apply(const rmd_recipe *recipe, rmd_atom *site, uint64_t caught[]);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "blocks/block.h"
 #include "md/census.h"
+#include "md/fate.h"
 #include "md/sites.h"
 
 #include <Random123/philox.h>
@@ -170,7 +171,7 @@ static double temperature_of(const rmd_recipe *recipe, uint32_t heater)
 }
 
 /* False if the atom's velocity is not one to be drawn. */
-static bool draw_velocity(const rmd_start *start, const rmd_fate *fate, rmd_atom *atom)
+static inline bool draw_velocity(const rmd_start *start, const rmd_fate *fate, rmd_atom *atom)
 {
     int species = atom->type - 1;
     if (start->model.species[species].held || isnan(temperature_of(start->recipe, fate->heater)))
@@ -212,7 +213,7 @@ static uint64_t visit(const errand *job, rmd_walk walk, uint64_t sites, uint64_t
     const rmd_start *start = job->start;
     for (; sites > 0; sites--, rmd_walk_on(&walk)) {
         rmd_atom atom = rmd_walk_site(&walk);
-        rmd_fate fate = rmd_recipe_apply(start->recipe, &atom, NULL);
+        rmd_fate fate = rmd_fate_of(start->recipe, &atom, NULL);
         if (!fate.kept)
             continue;
         if (job->purpose == MEASURE && draw_velocity(start, &fate, &atom))
