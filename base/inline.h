@@ -5,7 +5,7 @@
 #ifdef __CUDACC__
 #define RMD_INLINE static __device__ __forceinline__
 #else
-#define RMD_INLINE static inline
+#define RMD_INLINE static inline __attribute__((always_inline))
 #endif
 
 #define RMD_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -1,11 +1,12 @@
 MD_LIBS = libmd.a
 noinst_LIBRARIES += libmd.a
-libmd_a_SOURCES = md/agenda.c md/agenda.h md/cells.c md/cells.h md/kernels.h md/migrate.h md/model.h \
-	md/motif.c md/motif.h md/observables.h md/physics.c md/physics.h md/report.c md/report.h md/room.c md/room.h \
-	md/slots.c md/slots.h md/start.c md/start.h md/state.h md/step.h md/tiles.h md/worker.c md/worker.h \
-	md/cpu/cpu.c md/cpu/cpu.h md/cpu/isa.h md/cpu/list.h md/cpu/observe.c md/cpu/observe.h md/cpu/portable.c \
-	md/cpu/sort.c md/cpu/sort.h md/cpu/step.h md/cpu/templates.h \
-	md/cuda/cuda.c md/cuda/cuda.h md/cuda/images.S md/cuda/launch.h
+libmd_a_SOURCES = md/agenda.c md/agenda.h md/baths.h md/cells.c md/cells.h md/details.c md/details.h \
+	md/kernels.h md/laws.h md/migrate.h md/model.h md/observables.h md/observe.h md/pairs.h md/physics.c \
+	md/physics.h md/potential.h md/region.h md/report.c md/report.h md/room.c md/room.h md/slots.c \
+	md/slots.h md/state.h md/step.h md/tiles.h md/units.h md/worker.c md/worker.h md/cpu/cpu.c md/cpu/cpu.h \
+	md/cpu/isa.h md/cpu/laws.h md/cpu/list.h md/cpu/observe.c md/cpu/observe.h md/cpu/portable.c \
+	md/cpu/sort.c md/cpu/sort.h md/cpu/step.h md/cpu/templates.h md/cuda/cuda.c md/cuda/cuda.h \
+	md/cuda/images.S md/cuda/launch.h
 
 # Each vector width is compiled with its own flags, and chosen at run time.
 if X86_64
@@ -17,13 +18,14 @@ libmd_avx512_a_SOURCES = md/cpu/avx512.c
 libmd_avx512_a_CFLAGS = $(AM_CFLAGS) -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
 endif
 
-MD_CUDA_FILES = md/cuda/common.cuh md/cuda/halo.cuh md/cuda/kernels.cu md/cuda/list.cuh md/cuda/observe.cuh \
-	md/cuda/sort.cuh md/cuda/step.cuh
+MD_CUDA_FILES = md/cuda/arithmetic.cuh md/cuda/common.cuh md/cuda/cut.cuh md/cuda/halo.cuh \
+	md/cuda/kernels.cu md/cuda/list.cuh md/cuda/observe.cuh md/cuda/sort.cuh md/cuda/step.cuh
 EXTRA_DIST += $(MD_CUDA_FILES)
 if HAVE_CUDA
 CLEANFILES += md/cuda/kernels.fatbin
 md/cuda/images.$(OBJEXT): md/cuda/kernels.fatbin
-md/cuda/kernels.fatbin: $(MD_CUDA_FILES) md/cuda/launch.h md/cells.h md/migrate.h md/model.h md/motif.h \
-		md/observables.h md/state.h md/step.h md/tiles.h blocks/block.h base/inline.h
+md/cuda/kernels.fatbin: $(MD_CUDA_FILES) md/cuda/launch.h md/baths.h md/cells.h md/details.h md/laws.h \
+	md/migrate.h md/model.h md/motif.h md/observables.h md/observe.h md/pairs.h md/potential.h md/region.h \
+	md/state.h md/step.h md/tiles.h blocks/block.h base/inline.h
 	$(AM_V_GEN)$(MKDIR_P) md/cuda && $(NVCC_COMPILE) -o $@ $(srcdir)/md/cuda/kernels.cu
 endif

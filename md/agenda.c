@@ -13,6 +13,13 @@ rmd_orders rmd_orders_of(const rmd_intervals *intervals)
     return orders;
 }
 
+rmd_intervals rmd_intervals_in(const rmd_pass *pass)
+{
+    rmd_intervals intervals;
+    memcpy(&intervals, &pass->orders, sizeof intervals);
+    return intervals;
+}
+
 static bool falls_on(int64_t step, int64_t interval, bool at_an_end)
 {
     return interval > 0 && (at_an_end || step % interval == 0);
@@ -20,8 +27,7 @@ static bool falls_on(int64_t step, int64_t interval, bool at_an_end)
 
 unsigned rmd_due(const rmd_pass *pass, int64_t step)
 {
-    rmd_intervals every;
-    memcpy(&every, &pass->orders, sizeof every);
+    rmd_intervals every = rmd_intervals_in(pass);
     bool end = step == every.first_step || pass->steps == 0;
     bool profile = falls_on(step, every.profile, end);
     bool sample = every.profile > 0 && falls_on(step, every.profile_sample, profile);
@@ -43,10 +49,14 @@ static size_t reserve(rmd_agenda *agenda, bool due, size_t words)
 void rmd_agenda_make(const rmd_physics *physics, const rmd_pass *pass, rmd_agenda *agenda)
 {
     size_t slices = (size_t)physics->cells.count[0];
-    size_t profile_words = rmd_mesh_cells(&physics->profile) * RMD_PROFILE_VALUES * RMD_FIXED_WORDS;
+    size_t counted = physics->pairing.species > 1 ? physics->pairing.species : 0;
+    size_t profile_words =
+        rmd_mesh_cells(&physics->profile) * (RMD_PROFILE_VALUES + counted) * RMD_FIXED_WORDS;
     size_t grid_words = rmd_mesh_cells(&physics->grid) * RMD_GRID_VALUES * RMD_FIXED_WORDS;
     agenda->steps = RMD_MAX(pass->steps, 1);
     agenda->report_words = slices * (sizeof(rmd_survey) / sizeof(uint64_t));
+    agenda->slice_bath_words = (size_t)(agenda->steps + 1) * physics->baths * RMD_BATH_WORDS;
+    agenda->baths_at = reserve(agenda, true, slices * agenda->slice_bath_words);
     for (uint32_t i = 0; i < agenda->steps; i++) {
         rmd_agenda_entry *entry = &agenda->entries[i];
         entry->step = pass->step + i;

@@ -26,6 +26,7 @@ enum {
 typedef struct {
     int64_t first_step;
     int64_t thermo, dump, particles, grid, profile, profile_sample;
+    rmd_target temperatures[RMD_MAX_THERMOSTATS];
 } rmd_intervals;
 
 /* One step of a pass. Places are in words from the start of the report, and 0 for what is not due. */
@@ -33,17 +34,19 @@ typedef struct {
     int64_t step;
     unsigned due;
     size_t sums_at;    /* RMD_SUMS doubles for each slice */
-    size_t profile_at; /* RMD_PROFILE_VALUES fixed-point sums for each bin */
+    size_t profile_at; /* RMD_PROFILE_VALUES fixed-point sums for each bin, and a mixture's counts */
     size_t grid_at;    /* RMD_GRID_VALUES for each cell */
 } rmd_agenda_entry;
 
 typedef struct {
-    uint32_t steps; /* those that the pass starts from; the closing pass has its one */
+    uint32_t steps;                    /* those that the pass starts from; the closing pass has its one */
+    size_t baths_at, slice_bath_words; /* the thermostats' sums, and how many each slice has */
     size_t report_words;
     rmd_agenda_entry entries[RMD_MAX_EVERY];
 } rmd_agenda;
 
 rmd_orders rmd_orders_of(const rmd_intervals *intervals);
+rmd_intervals rmd_intervals_in(const rmd_pass *pass);
 unsigned rmd_due(const rmd_pass *pass, int64_t step);
 /* The pass has at most RMD_MAX_EVERY steps. */
 void rmd_agenda_make(const rmd_physics *physics, const rmd_pass *pass, rmd_agenda *agenda);

@@ -20,6 +20,7 @@ typedef struct {
     int32_t count[3];              /* slices; rows in a slice; bins in a row */
     uint8_t axis[3];
     bool periodic[3];
+    bool absorbs[3][2], absorbing; /* each face, and any */
 } rmd_cells;
 
 /* Every periodic edge is at least cutoff + skin long. */

@@ -16,7 +16,7 @@ typedef struct {
     void *frame; /* for a batch of one step: pinned memory for RMD_FRAME_FIELDS arrays; or NULL */
 } rmd_batch;
 
-/* What tiles suit a back end. It follows from the processor and the precision alone. */
+/* What tiles suit a back end. It follows from the processor, the precision and the potential alone. */
 typedef struct {
     uint32_t atoms; /* in a tile */
     uint32_t
@@ -31,10 +31,13 @@ struct rmd_kernels {
     rmd_tiling tiling;
     /* Phase 0: fills bin_start, and the tally's count and crowding. */
     rmd_status (*count)(rmd_kernels *self, const rmd_batch *batch);
-    /* Phase 0, once there is room for that count: fills the block and surveys the velocities. */
+    /* Phase 0, once there is room for that count: fills the block and surveys the velocities, for the
+     * thermostats too. */
     rmd_status (*sort)(rmd_kernels *self, const rmd_batch *batch);
     /* Phase 1: cuts tiles and builds lists as far as there is room, and tallies how much room they need. */
     rmd_status (*list)(rmd_kernels *self, const rmd_batch *batch);
+    /* EAM, before each step: sums the densities, and fills the slots' embedding. */
+    rmd_status (*density)(rmd_kernels *self, const rmd_batch *batch);
     /* Phase 1 and later: observes what the jobs ask for, and moves the atoms. */
     rmd_status (*step)(rmd_kernels *self, const rmd_batch *batch);
     void (*destroy)(rmd_kernels *self);

@@ -6,7 +6,9 @@
 
 #include "md/observables.h"
 
+/* In place of a bin. */
 #define RMD_ELSEWHERE UINT32_MAX
+#define RMD_ABSORBED (UINT32_MAX - 1)
 
 /* An atom in an arrived block. */
 typedef struct {
@@ -53,11 +55,24 @@ RMD_INLINE int32_t rmd_arrival_cell(const rmd_cells *cells, rmd_arrival atom, in
     return rmd_cell_of(cells, axis, coordinate);
 }
 
-/* The atom's bin in the slot's slice, or RMD_ELSEWHERE. One of the slice's own that no neighbour will see is
- * reported as a fault. */
+RMD_INLINE bool rmd_has_escaped(const rmd_cells *cells, rmd_arrival atom)
+{
+    bool escaped = false;
+    for (int axis = 0; axis < 3; axis++) {
+        double at = atom.payload[rmd_component(cells, axis, atom.count, atom.index)];
+        escaped |= (cells->absorbs[axis][0] && at < cells->low[axis]) ||
+                   (cells->absorbs[axis][1] && at > cells->high[axis]);
+    }
+    return escaped;
+}
+
+/* The atom's bin in the slot's slice; RMD_ABSORBED if it would be there but for an absorbing face; else
+ * RMD_ELSEWHERE. One of the slice's own that no neighbour will see is reported as a fault. */
 RMD_INLINE uint32_t rmd_arrival_bin(const rmd_cells *cells, const rmd_slot *slot, rmd_arrival atom)
 {
     int32_t distance = rmd_arrival_cell(cells, atom, 0) - (int32_t)slot->slice;
+    if (distance == 0 && cells->absorbing && rmd_has_escaped(cells, atom))
+        return RMD_ABSORBED;
     if (distance == 0)
         return (uint32_t)(rmd_arrival_cell(cells, atom, 1) * cells->count[2] +
                           rmd_arrival_cell(cells, atom, 2));
@@ -124,6 +139,7 @@ RMD_INLINE void rmd_report_survey(const rmd_slot *slot, const rmd_survey *part)
     rmd_atomic_add(&total->squares, (int64_t)part->squares);
     rmd_atomic_max(&total->largest_square, part->largest_square);
     rmd_atomic_max(&total->atoms, slot->tally.count);
+    rmd_atomic_max(&total->crowding, slot->tally.crowding);
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* What the kernels write down during a pass. A pass's report is an array of 8-byte words: an rmd_survey for
- * each slice, and then the observations of its steps. Vectors and tensors are in the kernels' order of axes.
- */
+ * each slice, the thermostats' sums by slice and beat, and then the observations of its steps. Vectors and
+ * tensors are in the kernels' order of axes. Held atoms have no mass here. */
 #ifndef RMD_OBSERVABLES_H
 #define RMD_OBSERVABLES_H
 
@@ -8,16 +8,32 @@
 #include "md/state.h"
 
 /* Sums over a slice at one step, as doubles. Tensors run 00, 11, 22, 01, 02, 12. */
-enum { RMD_SUM_ENERGY = 0, RMD_SUM_VELOCITIES = 1, RMD_SUM_VIRIAL = 7, RMD_SUMS = 13 };
+enum { RMD_SUM_ENERGY = 0, RMD_SUM_KINETIC = 1, RMD_SUM_VIRIAL = 7, RMD_SUM_FREE = 13, RMD_SUMS };
 
-/* Sums over a bin of the profile or a cell of the grid. A grid cell has the first RMD_GRID_VALUES only. */
+/* Sums over a bin of the profile or a cell of the grid, in fixed point and its units. A grid cell has the
+ * first RMD_GRID_VALUES only. After a mixture's profile comes one more sum for each bin and species, the
+ * atoms. */
 enum {
     RMD_BIN_ATOMS = 0,
-    RMD_BIN_VELOCITY = 1, /* in speed units */
-    RMD_BIN_SQUARES = 4,  /* of its components */
-    RMD_GRID_VALUES = 7,
-    RMD_BIN_VIRIAL = 7, /* the diagonal, in mass x speed unit squared */
-    RMD_PROFILE_VALUES = 10,
+    RMD_BIN_FREE,
+    RMD_BIN_MASS,
+    RMD_BIN_MOMENTUM,
+    RMD_BIN_SQUARES = RMD_BIN_MOMENTUM + 3, /* m v^2 of each component */
+    RMD_GRID_VALUES = RMD_BIN_SQUARES + 3,
+    RMD_BIN_VIRIAL = RMD_GRID_VALUES, /* the diagonal */
+    RMD_PROFILE_VALUES = RMD_BIN_VIRIAL + 3,
+};
+
+/* Sums over a thermostat's atoms in a slice, likewise: the heat that it added in a beat, before the step's
+ * observation and after it, and the state that the beat left. */
+enum {
+    RMD_BATH_EARLY_HEAT = 0,
+    RMD_BATH_LATE_HEAT,
+    RMD_BATH_ATOMS,
+    RMD_BATH_MASS,
+    RMD_BATH_MOMENTUM,
+    RMD_BATH_SQUARES = RMD_BATH_MOMENTUM + 3,
+    RMD_BATH_VALUES,
 };
 
 /* A frame has the fields of a block, with positions wrapped and velocities on the step, and then these. */
@@ -25,22 +41,24 @@ enum { RMD_FRAME_FORCE = RMD_FIELDS, RMD_FRAME_ENERGY = RMD_FIELDS + 3, RMD_FRAM
 
 typedef enum { RMD_FAULT_STRAYED = 1, RMD_FAULT_NOT_FINITE, RMD_FAULT_TOO_FAST } rmd_fault;
 
-/* A slice's velocities at the start of a pass, in speed units x RMD_SURVEY_SCALE, and its first fault. */
+/* A slice at the start of a pass, and its first fault. Velocities are in speed units x RMD_SURVEY_SCALE. */
 typedef struct {
     int64_t velocity[3];
-    uint64_t atoms, squares, largest_square;
+    uint64_t squares, largest_square;
+    uint64_t atoms, crowding, absorbed;
     uint64_t fault; /* the largest rmd_fault_code; 0 for none */
 } rmd_survey;
 
 #define RMD_SURVEY_SCALE 4294967296.0
 #define RMD_FIXED_SCALE 1073741824.0
 
-enum { RMD_FAULT_CAUSE_SHIFT = 52, RMD_FAULT_PHASE_SHIFT = 54, RMD_FIXED_WORDS = 2 };
+enum { RMD_FAULT_CAUSE_SHIFT = 52, RMD_FAULT_BEAT_SHIFT = 54 };
+enum { RMD_FIXED_WORDS = 2, RMD_BATH_WORDS = RMD_BATH_VALUES * RMD_FIXED_WORDS };
 
-/* Larger for an earlier phase, and then for a lower id. */
-RMD_INLINE uint64_t rmd_fault_code(uint32_t phase, rmd_fault cause, int64_t id)
+/* Larger for an earlier beat, and then for a lower id. */
+RMD_INLINE uint64_t rmd_fault_code(uint32_t beat, rmd_fault cause, int64_t id)
 {
-    return ~((uint64_t)phase << RMD_FAULT_PHASE_SHIFT | (uint64_t)cause << RMD_FAULT_CAUSE_SHIFT |
+    return ~((uint64_t)beat << RMD_FAULT_BEAT_SHIFT | (uint64_t)cause << RMD_FAULT_CAUSE_SHIFT |
              ((uint64_t)id & RMD_MAX_ID));
 }
 
@@ -85,9 +103,21 @@ RMD_INLINE void rmd_fixed_add(uint64_t *words, double value)
     rmd_atomic_add(words + 1, (int64_t)rint((value * RMD_FIXED_SCALE - coarse) * RMD_FIXED_SCALE));
 }
 
-RMD_INLINE double rmd_fixed_value(const uint64_t *words)
+RMD_INLINE double rmd_fixed_sum(const uint64_t *words, int index)
 {
+    words += (ptrdiff_t)index * RMD_FIXED_WORDS;
     return ((double)(int64_t)words[0] + (double)(int64_t)words[1] / RMD_FIXED_SCALE) / RMD_FIXED_SCALE;
+}
+
+RMD_INLINE size_t rmd_mesh_cells(const rmd_mesh *mesh)
+{
+    return (size_t)mesh->count[0] * (size_t)mesh->count[1] * (size_t)mesh->count[2];
+}
+
+/* Where a mixture's counts by species start, from the start of its profile. */
+RMD_INLINE size_t rmd_species_words_at(const rmd_physics *physics)
+{
+    return rmd_mesh_cells(&physics->profile) * RMD_PROFILE_VALUES * RMD_FIXED_WORDS;
 }
 
 #endif

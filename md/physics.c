@@ -1,5 +1,10 @@
 #include "md/physics.h"
 
+#include "md/details.h"
+
+/* In this unit, a mixture's distances are those of the usual single species. */
+static const double CUTOFFS_PER_LENGTH = 2.5;
+
 static rmd_mesh make_mesh(const rmd_cells *cells, const int32_t count[3])
 {
     rmd_mesh mesh;
@@ -10,26 +15,45 @@ static rmd_mesh make_mesh(const rmd_cells *cells, const int32_t count[3])
     return mesh;
 }
 
+/* Each atom takes half of a pair's energy and virial. */
+static void choose_units(const rmd_potential *potential, rmd_physics *physics)
+{
+    const rmd_pair *pair = rmd_potential_pair(potential, 0, 0);
+    bool lj = potential->form == RMD_FORM_LJ;
+    bool reduced = lj && potential->species == 1;
+    double length = reduced ? pair->sigma : lj ? potential->cutoff / CUTOFFS_PER_LENGTH : 1;
+    double strength = reduced ? 48 * pair->epsilon : 1;
+    physics->per_length = 1 / length;
+    physics->force_unit = strength / length;
+    physics->virial_unit = 0.5 * strength;
+    physics->energy_unit = 0.5 * (reduced ? 4 * pair->epsilon : 1);
+    physics->pairing = rmd_pairing_make(potential, length);
+}
+
 rmd_physics rmd_physics_make(const rmd_model *model)
 {
     rmd_cells cells = rmd_cells_make(model);
-    double cutoff = model->cutoff / model->sigma;
-    double s6 = pow(cutoff, -6);
     /* Between walls that are closer than the reach, one reflection must still bring an atom back. */
     double farthest = fmin(cells.reach, fmin(cells.length[0], fmin(cells.length[1], cells.length[2])));
-    return (rmd_physics){.cells = cells,
-                         .per_sigma = 1 / model->sigma,
-                         .cutoff_squared = cutoff * cutoff,
-                         .energy_shift = model->shift ? s6 * (s6 - 1) : 0,
-                         .force_unit = 48 * model->epsilon / model->sigma,
-                         .energy_unit = 0.5 * 4 * model->epsilon,
-                         .virial_unit = 0.5 * 48 * model->epsilon,
-                         .timestep = model->timestep,
-                         .per_mass = 1 / model->mass,
-                         .farthest = farthest,
-                         .per_speed_unit = model->timestep / farthest,
-                         .grid = make_mesh(&cells, model->grid),
-                         .profile = make_mesh(&cells, model->profile)};
+    double heaviest = 0;
+    for (uint32_t i = 0; i < model->potential->species; i++)
+        heaviest = fmax(heaviest, model->species[i].atoms > 0 ? model->species[i].mass : 0);
+    rmd_physics physics = {.cells = cells,
+                           .timestep = model->timestep,
+                           .farthest = farthest,
+                           .per_speed_unit = model->timestep / farthest,
+                           .per_mass_unit = 1 / (heaviest * rmd_constants_of(model->units).inertia),
+                           .seed = model->seed,
+                           .baths = model->thermostat_count,
+                           .grid = make_mesh(&cells, model->grid),
+                           .profile = make_mesh(&cells, model->profile)};
+    physics.per_energy_unit = physics.per_mass_unit * physics.per_speed_unit * physics.per_speed_unit;
+    for (uint32_t i = 0; i < model->thermostat_count; i++)
+        physics.scaling |= (uint32_t)(model->thermostats[i].style != RMD_LANGEVIN) << i;
+    choose_units(model->potential, &physics);
+    physics.plain = physics.pairing.law == RMD_LAW_LJ && physics.pairing.species == 1 && physics.baths == 0 &&
+                    !model->species[0].held;
+    return physics;
 }
 
 double rmd_skin_for(double variance, uint32_t every, double timestep)

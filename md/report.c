@@ -8,31 +8,56 @@ static int tensor_place(int i, int j)
     return i == j ? i : i + j + 2;
 }
 
+/* Absorbing faces are taken to leave the composition as it was. */
+static rmd_tail tail_of(const rmd_model *model, double atoms)
+{
+    double counts[RMD_MAX_SPECIES];
+    for (uint32_t i = 0; i < model->potential->species; i++)
+        counts[i] = (double)model->species[i].atoms * (atoms / (double)model->atoms);
+    return rmd_potential_tail(model->potential, counts);
+}
+
 /* As in LAMMPS: kT = sum(m v^2) / (3N - 3), and P = (sum(m v v) + virial) / V. */
-rmd_thermo rmd_report_thermo(const rmd_model *model, const rmd_physics *physics, const uint64_t *sums)
+rmd_thermo rmd_report_thermo(const rmd_model *model, const rmd_physics *physics, const uint64_t *sums,
+                             uint64_t atoms)
 {
     const rmd_cells *cells = &physics->cells;
+    const rmd_constants constants = rmd_constants_of(model->units);
     double total[RMD_SUMS] = {0};
     for (size_t i = 0; i < (size_t)cells->count[0] * RMD_SUMS; i++) {
         double value;
         memcpy(&value, &sums[i], sizeof value);
         total[i % RMD_SUMS] += value;
     }
-    const double *products = total + RMD_SUM_VELOCITIES;
-    double atoms = (double)model->atoms;
-    double twice_kinetic = model->mass * (products[0] + products[1] + products[2]);
-    rmd_thermo thermo = {.temperature = atoms > 1 ? twice_kinetic / (3 * atoms - 3) : 0,
-                         .potential = total[RMD_SUM_ENERGY] / atoms,
-                         .kinetic = 0.5 * twice_kinetic / atoms};
+    const double *kinetic = total + RMD_SUM_KINETIC;
+    double volume = rmd_box_volume(&model->box);
+    double freedom = 3 * total[RMD_SUM_FREE] - 3;
+    double twice_kinetic = kinetic[0] + kinetic[1] + kinetic[2];
+    rmd_tail tail = tail_of(model, (double)atoms);
+    rmd_thermo thermo = {.temperature = freedom > 0 ? twice_kinetic / freedom / constants.boltzmann : 0,
+                         .potential = (total[RMD_SUM_ENERGY] + tail.energy / volume) / fmax((double)atoms, 1),
+                         .kinetic = 0.5 * twice_kinetic / fmax((double)atoms, 1)};
     for (int i = 0; i < 3; i++) {
         for (int j = i; j < 3; j++) {
             int ours = tensor_place(i, j);
+            double virial = total[RMD_SUM_VIRIAL + ours] + (i == j ? tail.virial / volume : 0);
             thermo.tensor[tensor_place(cells->axis[i], cells->axis[j])] =
-                (model->mass * products[ours] + total[RMD_SUM_VIRIAL + ours]) / rmd_box_volume(&model->box);
+                (kinetic[ours] + virial) / volume * constants.pressure;
         }
     }
     thermo.pressure = (thermo.tensor[0] + thermo.tensor[1] + thermo.tensor[2]) / 3;
     return thermo;
+}
+
+void rmd_report_heat(const rmd_physics *physics, const rmd_agenda *agenda, const uint64_t *report,
+                     uint32_t beat, int part, double heat[])
+{
+    for (size_t bath = 0; bath < physics->baths; bath++) {
+        const uint64_t *words =
+            report + agenda->baths_at + ((size_t)beat * physics->baths + bath) * RMD_BATH_WORDS;
+        for (int32_t slice = 0; slice < physics->cells.count[0]; slice++, words += agenda->slice_bath_words)
+            heat[bath] += rmd_fixed_sum(words, part) / physics->per_energy_unit;
+    }
 }
 
 static void add_speeds(rmd_health *health, const rmd_survey *survey, double unit)
@@ -62,14 +87,19 @@ rmd_health rmd_report_health(const rmd_physics *physics, const uint64_t *report,
     const rmd_survey *surveys = (const rmd_survey *)report;
     rmd_health health = {.fault_step = INT64_MAX};
     uint64_t code = 0;
+    double atoms = 0;
     for (int32_t slice = 0; slice < physics->cells.count[0]; slice++) {
         code = RMD_MAX(code, surveys[slice].fault);
         add_speeds(&health, &surveys[slice], 1 / physics->per_speed_unit);
+        atoms += (double)surveys[slice].atoms;
+        health.crowding += (double)surveys[slice].crowding;
+        health.absorbed += surveys[slice].absorbed;
     }
+    health.crowding /= fmax(atoms, 1);
     if (code != 0) {
-        int64_t phase = (int64_t)(~code >> RMD_FAULT_PHASE_SHIFT);
+        int64_t beat = (int64_t)(~code >> RMD_FAULT_BEAT_SHIFT);
         health.fault = (rmd_fault)(~code >> RMD_FAULT_CAUSE_SHIFT & 3);
-        health.fault_step = step + RMD_MAX(phase - 1, 0);
+        health.fault_step = step + RMD_MAX(beat - 1, 0);
         health.fault_atom = (int64_t)(~code & RMD_MAX_ID);
     }
     return health;
@@ -95,19 +125,35 @@ rmd_bin rmd_report_bin(const rmd_physics *physics, const rmd_mesh *mesh, const u
 {
     double sums[RMD_PROFILE_VALUES] = {0};
     words += kernel_index(&physics->cells, mesh, index) * (size_t)values * RMD_FIXED_WORDS;
-    for (int i = 0; i < values; i++, words += RMD_FIXED_WORDS)
-        sums[i] = rmd_fixed_value(words);
-    double unit = 1 / physics->per_speed_unit;
-    double energy_unit = unit * unit / physics->per_mass;
-    rmd_bin bin = {.atoms = sums[RMD_BIN_ATOMS], .freedom = fmax(0, sums[RMD_BIN_ATOMS] - 1)};
+    for (int i = 0; i < values; i++)
+        sums[i] = rmd_fixed_sum(words, i);
+    rmd_bin bin = {.atoms = sums[RMD_BIN_ATOMS],
+                   .free_atoms = sums[RMD_BIN_FREE],
+                   .freedom = fmax(0, sums[RMD_BIN_FREE] - 1),
+                   .mass = sums[RMD_BIN_MASS] / physics->per_mass_unit};
     for (int axis = 0; axis < 3; axis++) {
         int user = physics->cells.axis[axis];
-        double sum = sums[RMD_BIN_VELOCITY + axis];
+        double momentum = sums[RMD_BIN_MOMENTUM + axis];
         double squares = sums[RMD_BIN_SQUARES + axis];
-        bin.velocity[user] = sum * unit;
-        bin.squares[user] = squares * energy_unit;
-        bin.thermal[user] = bin.freedom > 0 ? fmax(0, squares - sum * sum / bin.atoms) * energy_unit : 0;
-        bin.virial[user] = sums[RMD_BIN_VIRIAL + axis] * energy_unit;
+        double thermal = bin.freedom > 0 ? fmax(0, squares - momentum * momentum / sums[RMD_BIN_MASS]) : 0;
+        bin.momentum[user] = momentum / (physics->per_mass_unit * physics->per_speed_unit);
+        bin.squares[user] = squares / physics->per_energy_unit;
+        bin.thermal[user] = thermal / physics->per_energy_unit;
+        bin.virial[user] = sums[RMD_BIN_VIRIAL + axis] / physics->per_energy_unit;
     }
     return bin;
+}
+
+void rmd_report_sample(const rmd_physics *physics, const uint64_t *words, double *sample)
+{
+    int species = (int)physics->pairing.species;
+    for (size_t index = 0; index < rmd_mesh_cells(&physics->profile); index++) {
+        rmd_bin bin = rmd_report_bin(physics, &physics->profile, words, RMD_PROFILE_VALUES, index);
+        memcpy(sample, &bin, sizeof bin);
+        sample += RMD_BIN_DOUBLES;
+        for (int i = 0; i < species; i++)
+            *sample++ = species == 1
+                            ? bin.atoms
+                            : rmd_fixed_sum(words + rmd_species_words_at(physics), (int)index * species + i);
+    }
 }

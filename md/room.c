@@ -44,7 +44,7 @@ rmd_room rmd_estimate_room(const rmd_model *model, const rmd_cells *cells, const
     double tiles = fmin((double)atoms, 1.1 * (double)atoms / tiling->atoms + short_tiles);
     bool listed = 9 * (2 + 1.0 / RMD_FINE) * crowding <= shape.halo;
     double neighbours = model->density * 4 * M_PI / 3 * pow(cells->reach, 3);
-    double list = LEAST_LIST + (listed ? neighbours + 2 * sqrt(neighbours) : 0);
+    double list = fmax(LEAST_LIST, listed ? neighbours + 2 * sqrt(neighbours) : 0);
     return (rmd_room){.tiles = (uint32_t)tiles,
                       .groups = listed ? (uint32_t)((double)atoms / RMD_GROUP + 0.5 * tiles) : 0,
                       .list = RMD_ROUND_UP((uint32_t)list, tiling->list_grain)};
@@ -68,11 +68,13 @@ size_t rmd_lay_out_bins(const rmd_cells *cells, rmd_slot *slot, void *memory)
     return used;
 }
 
-size_t rmd_lay_out_atoms(uint64_t atoms, rmd_slot *slot, void *memory)
+size_t rmd_lay_out_atoms(const rmd_model *model, uint64_t atoms, rmd_slot *slot, void *memory)
 {
     size_t used = 0;
     slot->block = carve(memory, &used, rmd_payload_bytes(atoms));
     slot->spare = carve(memory, &used, 3 * atoms * sizeof *slot->spare);
+    size_t embedded = model->potential->form == RMD_FORM_EAM ? atoms : 0;
+    slot->embedding = carve(memory, &used, 2 * embedded * sizeof *slot->embedding);
     return used;
 }
 
@@ -95,6 +97,6 @@ uint64_t rmd_slot_bytes(const rmd_model *model, const rmd_tiling *tiling, uint64
     rmd_cells cells = rmd_cells_make(model);
     rmd_slot slot;
     size_t lists = rmd_lay_out_lists(rmd_estimate_room(model, &cells, tiling, atoms), &slot, NULL);
-    return rmd_lay_out_bins(&cells, &slot, NULL) + rmd_lay_out_atoms(atoms, &slot, NULL) +
+    return rmd_lay_out_bins(&cells, &slot, NULL) + rmd_lay_out_atoms(model, atoms, &slot, NULL) +
            RMD_MAX(lists, rmd_payload_bytes(atoms));
 }

@@ -18,7 +18,7 @@ rmd_room rmd_estimate_room(const rmd_model *model, const rmd_cells *cells, const
 /* A slot has three buffers. Each function gives the size of one and, if `memory` is not NULL, points the
  * slot's arrays into it. */
 size_t rmd_lay_out_bins(const rmd_cells *cells, rmd_slot *slot, void *memory);
-size_t rmd_lay_out_atoms(uint64_t atoms, rmd_slot *slot, void *memory);
+size_t rmd_lay_out_atoms(const rmd_model *model, uint64_t atoms, rmd_slot *slot, void *memory);
 size_t rmd_lay_out_lists(rmd_room room, rmd_slot *slot, void *memory);
 
 /* All three, for the plan. */

@@ -15,24 +15,25 @@ static rmd_status reserve(const rmd_slots *slots, rmd_buffer *buffer, size_t byt
     return rmd_buffer_reserve(slots->place->device, buffer, bytes);
 }
 
-static rmd_status expect(rmd_slots *slots, const rmd_model *model, uint32_t slot, uint64_t atoms)
+static rmd_status expect(rmd_slots *slots, uint32_t slot, uint64_t atoms)
 {
     rmd_slot_memory *memory = &slots->memory[slot];
     rmd_slot unused;
-    memory->room = rmd_estimate_room(model, slots->cells, slots->tiling, atoms);
+    memory->room = rmd_estimate_room(slots->model, slots->cells, slots->tiling, atoms);
     slots->list_room = memory->room.list;
     if (atoms == 0)
         return RMD_OK;
     size_t lists = rmd_lay_out_lists(memory->room, &unused, NULL);
     RMD_TRY(rmd_slots_ready_bins(slots, slot));
-    RMD_TRY(reserve(slots, &memory->atoms, rmd_lay_out_atoms(atoms, &unused, NULL)));
+    RMD_TRY(reserve(slots, &memory->atoms, rmd_lay_out_atoms(slots->model, atoms, &unused, NULL)));
     return reserve(slots, &memory->lists, RMD_MAX(lists, rmd_payload_bytes(atoms)));
 }
 
 rmd_status rmd_slots_init(rmd_slots *slots, const rmd_model *model, const rmd_cells *cells,
                           const rmd_tiling *tiling, const rmd_workplace *place)
 {
-    *slots = (rmd_slots){.cells = cells,
+    *slots = (rmd_slots){.model = model,
+                         .cells = cells,
                          .tiling = tiling,
                          .place = place,
                          .known = calloc(place->slots, sizeof *slots->known),
@@ -45,7 +46,7 @@ rmd_status rmd_slots_init(rmd_slots *slots, const rmd_model *model, const rmd_ce
     for (size_t i = 0; i < RMD_COUNT_OF(tables); i++)
         RMD_TRY(reserve(slots, tables[i], table_bytes(slots)));
     for (uint32_t slot = 0; slot < place->slots; slot++)
-        RMD_TRY(expect(slots, model, slot, place->slot_atoms[slot]));
+        RMD_TRY(expect(slots, slot, place->slot_atoms[slot]));
     return rmd_event_create(place->device, false, &slots->downloaded);
 }
 
@@ -92,8 +93,8 @@ rmd_status rmd_slots_ready_atoms(rmd_slots *slots, uint32_t slot)
     if (known->tally.count > RMD_MAX_BLOCK_ATOMS)
         return RMD_FAIL(RMD_MACHINE, "slice %u has grown to %u atoms, and a slice holds at most %d",
                         known->slice, known->tally.count, RMD_MAX_BLOCK_ATOMS);
-    RMD_TRY(reserve(slots, atoms, rmd_lay_out_atoms(known->tally.count, known, NULL)));
-    rmd_lay_out_atoms(known->tally.count, known, atoms->data);
+    RMD_TRY(reserve(slots, atoms, rmd_lay_out_atoms(slots->model, known->tally.count, known, NULL)));
+    rmd_lay_out_atoms(slots->model, known->tally.count, known, atoms->data);
     return RMD_OK;
 }
 
@@ -133,7 +134,7 @@ bool rmd_slots_lists_are_whole(rmd_slots *slots, uint32_t slot)
     rmd_room *room = &slots->memory[slot].room;
     room->tiles = raised(room->tiles, known->tally.tiles);
     room->groups = raised(room->groups, known->tally.groups);
-    slots->list_room = RMD_ROUND_UP(raised(slots->list_room, (uint32_t)known->tally.longest_list),
+    slots->list_room = RMD_ROUND_UP(RMD_MAX(slots->list_room, (uint32_t)known->tally.longest_list),
                                     slots->tiling->list_grain);
     return rmd_tiles_fit(known) && known->tally.longest_list <= known->list_room;
 }

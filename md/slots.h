@@ -11,12 +11,13 @@ typedef struct {
 } rmd_slot_memory;
 
 typedef struct {
+    const rmd_model *model;
     const rmd_cells *cells;
     const rmd_tiling *tiling;
     const rmd_workplace *place;
     rmd_slot *known; /* the worker's copy of the table */
     rmd_slot_memory *memory;
-    uint32_t list_room; /* the longest list met so far, and a margin */
+    uint32_t list_room; /* the longest list met so far */
     rmd_buffer table;
     rmd_buffer outgoing[2], incoming; /* pinned copies of it */
     unsigned uploads;

@@ -13,16 +13,36 @@ typedef struct {
     int32_t count[3];
 } rmd_mesh;
 
-/* The constants of a run. Pairs are computed in units of sigma and epsilon, which suit single precision
- * whatever the user's numbers are. */
+/* EAM takes two laws in turn: the density, and then its own. */
+typedef enum { RMD_LAW_LJ, RMD_LAW_TABLE, RMD_LAW_EAM, RMD_LAW_DENSITY } rmd_law;
+
+/* The potential as md/laws.h wants it, in staged units of length. */
+typedef struct {
+    rmd_law law;
+    uint32_t species, species_mask;
+    uint32_t row_count, step_rows; /* all the rows, and the first ones, which are all that forces need */
+    uint32_t pieces;               /* EAM: of each curve of r */
+    double per_step;               /* EAM */
+    double cutoff_squared;         /* the largest */
+    double energy_shift;           /* one species of Lennard-Jones */
+    const void *rows[2];           /* by precision, in device memory */
+} rmd_pairing;
+
+/* The constants of a run. */
 typedef struct {
     rmd_cells cells;
-    double per_sigma;
-    double cutoff_squared, energy_shift; /* reduced */
-    double force_unit, energy_unit, virial_unit;
-    double timestep, per_mass;
-    double farthest;       /* an atom that moves this far along an axis in one step has blown up */
-    double per_speed_unit; /* the speed unit is farthest / timestep */
+    rmd_pairing pairing;
+    const struct rmd_details *details;           /* in device memory */
+    double per_length;                           /* gives staged coordinates */
+    double force_unit, energy_unit, virial_unit; /* of the sums over pairs */
+    double timestep;
+    double farthest; /* an atom that moves this far along an axis in one step has blown up */
+    /* For sums in fixed point. The units are farthest / timestep, the largest mass, and their m v^2. */
+    double per_speed_unit, per_mass_unit, per_energy_unit;
+    int64_t seed;
+    uint32_t baths;   /* thermostats */
+    uint32_t scaling; /* a bit for each of them that is not Langevin */
+    bool plain;       /* one free species of Lennard-Jones, and no thermostat */
     rmd_mesh grid, profile;
 } rmd_physics;
 
@@ -56,7 +76,7 @@ enum {
 };
 
 /* An atom's list is this head and then its entries: the places of all its neighbours in the tile's staged
- * halo. Place 0 holds a far dummy, for padding. */
+ * halo. The first places hold far dummies, for padding. */
 typedef struct __attribute__((aligned(8))) {
     uint32_t index; /* in the slice */
     uint16_t place;
@@ -75,8 +95,11 @@ typedef struct {
 /* One slice in one pass. All pointers are to device memory. */
 typedef struct {
     uint32_t slice, steps;
+    int64_t first_step;
     double lag;
-    uint64_t *report; /* of the pass */
+    uint64_t *report;          /* of the pass */
+    uint64_t *baths;           /* this slice's sums for the thermostats, in the report */
+    const rmd_target *targets; /* their kT in this pass */
 
     const void *inbox; /* the block as it came; it lasts until phase 1, whose lists take its place */
     uint32_t inbox_count;
@@ -85,6 +108,7 @@ typedef struct {
     uint32_t *bin_fill;  /* all 0 outside phase 0 */
     void *block;         /* the sorted atoms, tally.count of them; after the last step, the result */
     double *spare;       /* a second set of positions */
+    double *embedding;   /* EAM: an array of F', and one of F */
 
     rmd_shape shape;
     rmd_band *bands;
@@ -96,10 +120,11 @@ typedef struct {
     rmd_tally tally;
 } rmd_slot;
 
-/* One phase of one slice. */
+/* One phase of one slice. Beat 0 is the sort, and beat n the n-th step of the pass, which for EAM is two
+ * phases. */
 typedef struct {
     uint32_t slots[3]; /* the slice below, this one and the one above; or RMD_BEYOND_WALL */
-    uint32_t phase;
+    uint32_t beat;
     uint32_t sums_at, profile_at, grid_at; /* where in the report this step's observations go; 0 for none */
 } rmd_job;
 
@@ -114,11 +139,11 @@ RMD_INLINE size_t rmd_list_bytes(uint32_t list_room)
     return sizeof(rmd_list_head) + list_room * sizeof(uint16_t);
 }
 
-/* The positions that a phase reads and the phase before wrote: three arrays, in the user's order of axes.
+/* The positions that a beat reads and the beat before wrote: three arrays, in the user's order of axes.
  * They alternate between two buffers, in such a way that the last step writes into the block. */
-RMD_INLINE double *rmd_positions(const rmd_slot *slot, uint32_t phase)
+RMD_INLINE double *rmd_positions(const rmd_slot *slot, uint32_t beat)
 {
-    return (slot->steps + phase) % 2 ? (double *)slot->block : slot->spare;
+    return (slot->steps + beat) % 2 ? (double *)slot->block : slot->spare;
 }
 
 RMD_INLINE double *rmd_velocities(const rmd_slot *slot)

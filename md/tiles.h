@@ -15,6 +15,12 @@ template <class Number> RMD_INLINE Number rmd_sum_of_lanes(Number value)
         value += __shfl_xor_sync(~0U, value, distance);
     return value;
 }
+#if __CUDA_ARCH__ >= 800
+RMD_INLINE uint32_t rmd_sum_of_lanes(uint32_t value)
+{
+    return __reduce_add_sync(~0U, value);
+}
+#endif
 #else
 #define RMD_LANES 1
 #define RMD_LANE 0
@@ -24,6 +30,7 @@ template <class Number> RMD_INLINE Number rmd_sum_of_lanes(Number value)
 /* One row of a tile's halo. Past the ends of a periodic row, atoms are numbered on into its images: an index
  * below `low` is that of an atom one row length further up, moved down by the box's length. */
 typedef struct {
+    const rmd_slot *slot;
     const double *positions;
     const uint32_t *bin_start; /* of this row; NULL if it is empty or beyond a wall */
     double shift[2];           /* to its periodic image, on axes 0 and 1 */
@@ -60,7 +67,7 @@ RMD_INLINE int32_t rmd_bin_index(const rmd_cells *cells, const rmd_run *run, int
 RMD_INLINE rmd_run rmd_find_run(const rmd_cells *cells, const rmd_slot *slots, const rmd_job *job,
                                 const rmd_tile *tile, int halo_row)
 {
-    rmd_run run = {NULL, NULL, {0, 0}, 0, 0, 0, 0, 0, 0};
+    rmd_run run = {NULL, NULL, NULL, {0, 0}, 0, 0, 0, 0, 0, 0};
     int side = halo_row / (tile->rows + 2);
     int32_t slice = (int32_t)slots[job->slots[1]].slice + side - 1;
     int32_t row = tile->first_row + halo_row % (tile->rows + 2) - 1;
@@ -71,7 +78,8 @@ RMD_INLINE rmd_run rmd_find_run(const rmd_cells *cells, const rmd_slot *slots, c
     const rmd_slot *slot = &slots[job->slots[side]];
     if (slot->tally.count == 0)
         return run;
-    run.positions = rmd_positions(slot, job->phase);
+    run.slot = slot;
+    run.positions = rmd_positions(slot, job->beat);
     run.bin_start = slot->bin_start + (ptrdiff_t)(row - row_image * cells->count[1]) * cells->count[2];
     run.shift[0] = slice_image * cells->length[0];
     run.shift[1] = row_image * cells->length[1];
@@ -91,7 +99,7 @@ RMD_INLINE int rmd_run_image(const rmd_run *run, int32_t index, uint32_t *atom)
     return image;
 }
 
-/* The middle of a tile. Staged positions are (position - middle) / sigma, so that floats hold them well. */
+/* The middle of a tile. Staged positions are counted from it, so that floats hold them well. */
 RMD_INLINE void rmd_tile_middle(const rmd_cells *cells, uint32_t slice, const rmd_tile *tile,
                                 double middle[3])
 {
@@ -133,7 +141,7 @@ RMD_INLINE void rmd_start_band(const rmd_cells *cells, const rmd_slot *slots, co
 RMD_INLINE void rmd_measure_tile(const rmd_cells *cells, rmd_cutter *cutter, int32_t end_bin)
 {
     rmd_tile *tile = &cutter->tile;
-    uint64_t atoms = 0;
+    uint32_t atoms = 0;
     uint64_t halo = 0;
     for (int i = 0; i < (int)RMD_COUNT_OF(cutter->runs); i++) {
         int row = i * RMD_LANES + RMD_LANE;
@@ -144,13 +152,12 @@ RMD_INLINE void rmd_measure_tile(const rmd_cells *cells, rmd_cutter *cutter, int
                            rmd_bin_index(cells, run, tile->first_bin - RMD_FINE));
         if (row >= rmd_halo_row(tile, 1, 0) && row < rmd_halo_row(tile, 1, tile->rows))
             atoms +=
-                (uint64_t)(rmd_bin_index(cells, run, end_bin) - rmd_bin_index(cells, run, tile->first_bin));
+                (uint32_t)(rmd_bin_index(cells, run, end_bin) - rmd_bin_index(cells, run, tile->first_bin));
     }
-    /* One sum for both. A halo past the largest that can be staged needs no exact count. */
-    uint64_t both = rmd_sum_of_lanes(atoms << 32 | RMD_MIN(halo, RMD_MAX_HALO + 1));
     tile->end_bin = end_bin;
-    tile->atoms = (uint32_t)(both >> 32);
-    tile->halo = (uint32_t)both;
+    tile->atoms = rmd_sum_of_lanes(atoms);
+    /* A halo past the largest that can be staged needs no exact count. */
+    tile->halo = rmd_sum_of_lanes((uint32_t)RMD_MIN(halo, RMD_MAX_HALO + 1));
 }
 
 /* The last end from `least` to `most` that keeps the tile within both limits; `least` if there is none. */
@@ -212,7 +219,7 @@ typedef struct {
 RMD_INLINE rmd_search rmd_tile_search(const rmd_physics *physics, const rmd_tile *tile)
 {
     const rmd_cells *cells = &physics->cells;
-    double unit = physics->per_sigma;
+    double unit = physics->per_length;
     /* Lists are built in floats. The margin covers their rounding, so that no pair within reach is left out.
      */
     double reach = cells->reach * unit * (1 + 2e-5);

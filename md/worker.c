@@ -4,11 +4,13 @@
 #include "base/text.h"
 #include "blocks/pool.h"
 #include "md/agenda.h"
+#include "md/details.h"
 #include "md/migrate.h"
 #include "md/physics.h"
 #include "md/slots.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert(RMD_BEYOND_WALL == RMD_NO_SLOT, "jobs take their slots from items");
 
@@ -16,7 +18,8 @@ typedef struct {
     rmd_pass pass;
     rmd_agenda agenda;
     rmd_buffer report;
-    uint64_t atoms; /* sorted so far */
+    rmd_buffer targets, targets_on_host; /* of the thermostats */
+    uint64_t atoms;                      /* sorted so far */
 } stage_state;
 
 typedef struct {
@@ -29,10 +32,12 @@ typedef struct {
     rmd_physics physics;
     rmd_kernels *kernels;
     const rmd_workplace *place;
+    rmd_buffer details;
     rmd_slots slots;
     stage_state *stages;
-    job_list sorting, listing, stepping; /* a round's jobs of phase 0, of phase 1 and of the later ones */
-    job_list chosen;                     /* some of those, for one launch */
+    job_list sorting, listing;    /* a round's jobs of phase 0 and of phase 1 */
+    job_list embedding, stepping; /* and of the later ones */
+    job_list chosen;              /* some of those, for one launch */
 } md_worker;
 
 static stage_state *stage_of(const md_worker *self, const rmd_job *job)
@@ -71,7 +76,7 @@ static rmd_status step_with_frame(md_worker *self, rmd_job *job)
 {
     const rmd_pass *pass = &stage_of(self, job)->pass;
     rmd_record record = {.kind = RMD_RECORD_FRAME,
-                         .step = pass->step + job->phase - 1,
+                         .step = pass->step + job->beat - 1,
                          .count = slot_of(self, job)->tally.count};
     RMD_TRY(rmd_outlet_open(self->place->outlet,
                             sizeof *pass + record.count * RMD_FRAME_FIELDS * RMD_VALUE_BYTES, &record));
@@ -85,7 +90,7 @@ static rmd_status step(md_worker *self, job_list list)
 {
     self->chosen.count = 0;
     for (rmd_job *job = list.jobs; job < list.jobs + list.count; job++) {
-        const rmd_agenda_entry *entry = &stage_of(self, job)->agenda.entries[job->phase - 1];
+        const rmd_agenda_entry *entry = &stage_of(self, job)->agenda.entries[job->beat - 1];
         job->sums_at = entry->sums_at ? (uint32_t)entry->sums_at + slot_of(self, job)->slice * RMD_SUMS : 0;
         job->profile_at = (uint32_t)entry->profile_at;
         job->grid_at = (uint32_t)entry->grid_at;
@@ -142,7 +147,10 @@ static rmd_status open_slice(md_worker *self, const rmd_job *job)
     const stage_state *stage = stage_of(self, job);
     rmd_slot *slot = slot_of(self, job);
     slot->steps = stage->pass.steps;
+    slot->first_step = stage->pass.step;
     slot->report = stage->report.data;
+    slot->baths = slot->report + stage->agenda.baths_at + slot->slice * stage->agenda.slice_bath_words;
+    slot->targets = stage->targets.data;
     slot->tally = (rmd_tally){0};
     if (rmd_arrival_count(self->slots.known, job) == 0)
         return RMD_OK;
@@ -150,24 +158,52 @@ static rmd_status open_slice(md_worker *self, const rmd_job *job)
     return rmd_slots_ready_bins(&self->slots, job->slots[1]);
 }
 
+static rmd_status embed(md_worker *self, job_list list)
+{
+    return launch(self, self->kernels->density, RMD_ACTIVITY_STEP, list, NULL);
+}
+
 static rmd_status run(void *worker, const rmd_item *items, size_t count)
 {
     md_worker *self = worker;
-    self->sorting.count = self->listing.count = self->stepping.count = 0;
+    bool eam = self->physics.pairing.law == RMD_LAW_EAM;
+    self->sorting.count = self->listing.count = self->embedding.count = self->stepping.count = 0;
     for (const rmd_item *item = items; item < items + count; item++) {
-        rmd_job job = {.slots = {item->slots[0], item->slots[1], item->slots[2]}, .phase = item->phase};
-        if (job.phase == 0)
+        rmd_job job = {.slots = {item->slots[0], item->slots[1], item->slots[2]},
+                       .beat = eam ? (item->phase + 1) / 2 : item->phase};
+        job_list *later = eam && item->phase % 2 ? &self->embedding : &self->stepping;
+        if (item->phase == 0)
             RMD_TRY(open_slice(self, &job));
         else if (slot_of(self, &job)->tally.count > 0)
-            append(job.phase == 1 ? &self->listing : &self->stepping, &job);
+            append(item->phase == 1 ? &self->listing : later, &job);
     }
-    if (self->sorting.count + self->listing.count == 0)
-        return step(self, self->stepping);
-    RMD_TRY(count_and_list(self, self->sorting, self->listing));
-    RMD_TRY(step(self, self->stepping)); /* keeps the device busy while this thread waits for the tallies */
+    bool tallies = self->sorting.count + self->listing.count > 0;
+    if (tallies)
+        RMD_TRY(count_and_list(self, self->sorting, self->listing));
+    /* These keep the device busy while this thread waits for the tallies. */
+    RMD_TRY(embed(self, self->embedding));
+    RMD_TRY(step(self, self->stepping));
+    if (!tallies)
+        return RMD_OK;
     RMD_TRY(await_whole_lists(self));
     RMD_TRY(sort(self));
-    return step(self, self->listing);
+    return eam ? embed(self, self->listing) : step(self, self->listing);
+}
+
+/* The copy of the stage's last pass is over: that pass waited for tallies that were queued after it. */
+static rmd_status send_targets(md_worker *self, stage_state *stage)
+{
+    rmd_intervals orders = rmd_intervals_in(&stage->pass);
+    double boltzmann = rmd_constants_of(self->model.units).boltzmann;
+    size_t bytes = self->physics.baths * sizeof(rmd_target);
+    stage->targets_on_host.place = RMD_PINNED;
+    RMD_TRY(rmd_buffer_reserve(self->place->device, &stage->targets, bytes));
+    RMD_TRY(rmd_buffer_reserve(self->place->device, &stage->targets_on_host, bytes));
+    rmd_target *targets = stage->targets_on_host.data;
+    for (uint32_t i = 0; i < self->physics.baths; i++)
+        targets[i] =
+            (rmd_target){boltzmann * orders.temperatures[i].from, boltzmann * orders.temperatures[i].to};
+    return rmd_stream_copy(self->place->stream, stage->targets.data, targets, bytes);
 }
 
 static rmd_status begin_pass(void *worker, uint32_t index, const rmd_pass *pass, uint32_t *phases)
@@ -184,7 +220,8 @@ static rmd_status begin_pass(void *worker, uint32_t index, const rmd_pass *pass,
         return RMD_FAIL(RMD_INPUT,
                         "the grids and profiles of one pass would take %s; write fewer or coarser ones",
                         rmd_bytes_text(bytes).text);
-    *phases = rmd_md_phases(pass->steps);
+    *phases = rmd_md_phases(&self->model, pass->steps);
+    RMD_TRY(send_targets(self, stage));
     RMD_TRY(rmd_buffer_reserve(self->place->device, &stage->report, bytes));
     return rmd_stream_zero(self->place->stream, stage->report.data, bytes);
 }
@@ -219,26 +256,45 @@ static void result(void *worker, uint32_t index, rmd_block_header *header, const
     *payload = slot->block;
 }
 
+static rmd_status send_details(md_worker *self)
+{
+    size_t bytes = rmd_details_bytes(&self->physics.pairing);
+    RMD_TRY(rmd_buffer_reserve(self->place->device, &self->details, bytes));
+    void *on_host = aligned_alloc(_Alignof(rmd_details), self->details.bytes);
+    if (!on_host)
+        return RMD_NO_MEMORY();
+    memset(on_host, 0, bytes);
+    rmd_details_make(&self->model, &self->physics, on_host, self->details.data);
+    rmd_status status = rmd_device_copy(self->place->device, self->details.data, on_host, bytes);
+    free(on_host);
+    return status;
+}
+
 static rmd_status start(void *worker, const rmd_workplace *place)
 {
     md_worker *self = worker;
     self->place = place;
     RMD_TRY(rmd_slots_init(&self->slots, &self->model, &self->physics.cells, &self->kernels->tiling, place));
     self->stages = calloc(place->stages, sizeof *self->stages);
-    rmd_job *jobs = self->sorting.jobs = calloc(place->slots, 4 * sizeof *jobs);
+    rmd_job *jobs = self->sorting.jobs = calloc(place->slots, 5 * sizeof *jobs);
     if (!self->stages || !jobs)
         return RMD_NO_MEMORY();
     self->listing.jobs = self->sorting.jobs + place->slots;
-    self->stepping.jobs = self->listing.jobs + place->slots;
+    self->embedding.jobs = self->listing.jobs + place->slots;
+    self->stepping.jobs = self->embedding.jobs + place->slots;
     self->chosen.jobs = self->stepping.jobs + place->slots;
-    return RMD_OK;
+    return send_details(self);
 }
 
 static void stop(void *worker)
 {
     md_worker *self = worker;
-    for (uint32_t i = 0; self->stages && i < self->place->stages; i++)
+    for (uint32_t i = 0; self->stages && i < self->place->stages; i++) {
         rmd_buffer_free(self->place->device, &self->stages[i].report);
+        rmd_buffer_free(self->place->device, &self->stages[i].targets);
+        rmd_buffer_free(self->place->device, &self->stages[i].targets_on_host);
+    }
+    rmd_buffer_free(self->place->device, &self->details);
     free(self->stages);
     free(self->sorting.jobs);
     rmd_slots_free(&self->slots);

@@ -11,7 +11,7 @@
 #include "device/stopwatch.h"
 #include "pipeline/outlet.h"
 
-enum { RMD_MAX_ORDER = 3, RMD_ORDERS_BYTES = 128 };
+enum { RMD_MAX_ORDER = 3, RMD_ORDERS_BYTES = 384 };
 
 /* For the stopwatch. The worker numbers its own from RMD_FIRST_WORKER_ACTIVITY. */
 enum { RMD_ACTIVITY_WAIT, RMD_ACTIVITY_COPY, RMD_FIRST_WORKER_ACTIVITY };

@@ -11,46 +11,44 @@ typedef __m256d precise_vector;
 
 #define mixed_fma _mm256_fmadd_ps
 #define precise_fma _mm256_fmadd_pd
+#define mixed_root _mm256_sqrt_ps
+#define precise_root _mm256_sqrt_pd
 
-static inline __m256 load_two(const float *points, const uint16_t *entries)
+static inline void mixed_load_rows(const float *const rows[8], __m256 out[4])
 {
-    return _mm256_loadu2_m128(points + (size_t)4 * entries[1], points + (size_t)4 * entries[0]);
-}
-
-static inline void mixed_load_points(const float *points, const uint16_t *entries, __m256 out[3])
-{
-    __m256 a = load_two(points, entries);
-    __m256 b = load_two(points, entries + 2);
-    __m256 c = load_two(points, entries + 4);
-    __m256 d = load_two(points, entries + 6);
+    __m256 a = _mm256_loadu2_m128(rows[4], rows[0]);
+    __m256 b = _mm256_loadu2_m128(rows[5], rows[1]);
+    __m256 c = _mm256_loadu2_m128(rows[6], rows[2]);
+    __m256 d = _mm256_loadu2_m128(rows[7], rows[3]);
     __m256 xy_ab = _mm256_unpacklo_ps(a, b);
     __m256 xy_cd = _mm256_unpacklo_ps(c, d);
+    __m256 zw_ab = _mm256_unpackhi_ps(a, b);
+    __m256 zw_cd = _mm256_unpackhi_ps(c, d);
     out[0] = _mm256_shuffle_ps(xy_ab, xy_cd, 0x44);
     out[1] = _mm256_shuffle_ps(xy_ab, xy_cd, 0xee);
-    out[2] = _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44);
+    out[2] = _mm256_shuffle_ps(zw_ab, zw_cd, 0x44);
+    out[3] = _mm256_shuffle_ps(zw_ab, zw_cd, 0xee);
 }
 
-static inline void precise_load_points(const double *points, const uint16_t *entries, __m256d out[3])
+static inline void precise_load_rows(const double *const rows[4], __m256d out[4])
 {
-    const double *a = points + (size_t)4 * entries[0];
-    const double *b = points + (size_t)4 * entries[1];
-    const double *c = points + (size_t)4 * entries[2];
-    const double *d = points + (size_t)4 * entries[3];
-    __m256d xy_ac = _mm256_loadu2_m128d(c, a);
-    __m256d xy_bd = _mm256_loadu2_m128d(d, b);
-    out[0] = _mm256_unpacklo_pd(xy_ac, xy_bd);
-    out[1] = _mm256_unpackhi_pd(xy_ac, xy_bd);
-    out[2] = _mm256_unpacklo_pd(_mm256_loadu2_m128d(c + 2, a + 2), _mm256_loadu2_m128d(d + 2, b + 2));
+#pragma GCC unroll 2
+    for (int column = 0; column < 4; column += 2) {
+        __m256d even = _mm256_loadu2_m128d(rows[2] + column, rows[0] + column);
+        __m256d odd = _mm256_loadu2_m128d(rows[3] + column, rows[1] + column);
+        out[column] = _mm256_unpacklo_pd(even, odd);
+        out[column + 1] = _mm256_unpackhi_pd(even, odd);
+    }
 }
 
-static inline __m256 mixed_where_within(__m256 r2, float limit, __m256 value)
+static inline __m256 mixed_where_below(__m256 a, __m256 limit, __m256 value)
 {
-    return _mm256_and_ps(_mm256_cmp_ps(r2, _mm256_set1_ps(limit), _CMP_LT_OQ), value);
+    return _mm256_and_ps(_mm256_cmp_ps(a, limit, _CMP_LT_OQ), value);
 }
 
-static inline __m256d precise_where_within(__m256d r2, double limit, __m256d value)
+static inline __m256d precise_where_below(__m256d a, __m256d limit, __m256d value)
 {
-    return _mm256_and_pd(_mm256_cmp_pd(r2, _mm256_set1_pd(limit), _CMP_LT_OQ), value);
+    return _mm256_and_pd(_mm256_cmp_pd(a, limit, _CMP_LT_OQ), value);
 }
 
 static inline float mixed_sum(__m256 v)

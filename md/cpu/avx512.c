@@ -10,56 +10,62 @@ typedef __m512d precise_vector;
 
 #define mixed_fma _mm512_fmadd_ps
 #define precise_fma _mm512_fmadd_pd
+#define mixed_root _mm512_sqrt_ps
+#define precise_root _mm512_sqrt_pd
 #define mixed_sum _mm512_reduce_add_ps
 #define precise_sum _mm512_reduce_add_pd
 
-static inline __m512 load_four(const float *points, const uint16_t *entries)
+static inline __m512 load_four(const float *const *rows)
 {
-    __m256 low = _mm256_loadu2_m128(points + (size_t)4 * entries[1], points + (size_t)4 * entries[0]);
-    __m256 high = _mm256_loadu2_m128(points + (size_t)4 * entries[3], points + (size_t)4 * entries[2]);
-    return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu2_m128(rows[4], rows[0])),
+                              _mm256_loadu2_m128(rows[12], rows[8]), 1);
 }
 
-static inline void mixed_load_points(const float *points, const uint16_t *entries, __m512 out[3])
+static inline void mixed_load_rows(const float *const rows[16], __m512 out[4])
 {
-    __m512 a = load_four(points, entries);
-    __m512 b = load_four(points, entries + 4);
-    __m512 c = load_four(points, entries + 8);
-    __m512 d = load_four(points, entries + 12);
+    __m512 a = load_four(rows);
+    __m512 b = load_four(rows + 1);
+    __m512 c = load_four(rows + 2);
+    __m512 d = load_four(rows + 3);
     __m512 xy_ab = _mm512_unpacklo_ps(a, b);
     __m512 xy_cd = _mm512_unpacklo_ps(c, d);
+    __m512 zw_ab = _mm512_unpackhi_ps(a, b);
+    __m512 zw_cd = _mm512_unpackhi_ps(c, d);
     out[0] = _mm512_shuffle_ps(xy_ab, xy_cd, 0x44);
     out[1] = _mm512_shuffle_ps(xy_ab, xy_cd, 0xee);
-    out[2] = _mm512_shuffle_ps(_mm512_unpackhi_ps(a, b), _mm512_unpackhi_ps(c, d), 0x44);
+    out[2] = _mm512_shuffle_ps(zw_ab, zw_cd, 0x44);
+    out[3] = _mm512_shuffle_ps(zw_ab, zw_cd, 0xee);
 }
 
-static inline __m512d load_two(const double *points, const uint16_t *entries)
+static inline __m512d load_two(const double *const *rows)
 {
-    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(points + (size_t)4 * entries[0])),
-                              _mm256_load_pd(points + (size_t)4 * entries[1]), 1);
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(rows[0])), _mm256_load_pd(rows[2]), 1);
 }
 
-static inline void precise_load_points(const double *points, const uint16_t *entries, __m512d out[3])
+static inline void precise_load_rows(const double *const rows[8], __m512d out[4])
 {
-    __m512d a = load_two(points, entries);
-    __m512d b = load_two(points, entries + 2);
-    __m512d c = load_two(points, entries + 4);
-    __m512d d = load_two(points, entries + 6);
+    __m512d a = load_two(rows);
+    __m512d b = load_two(rows + 1);
+    __m512d c = load_two(rows + 4);
+    __m512d d = load_two(rows + 5);
     __m512d xz_ab = _mm512_unpacklo_pd(a, b);
     __m512d xz_cd = _mm512_unpacklo_pd(c, d);
+    __m512d yw_ab = _mm512_unpackhi_pd(a, b);
+    __m512d yw_cd = _mm512_unpackhi_pd(c, d);
     out[0] = _mm512_shuffle_f64x2(xz_ab, xz_cd, 0x88);
-    out[1] = _mm512_shuffle_f64x2(_mm512_unpackhi_pd(a, b), _mm512_unpackhi_pd(c, d), 0x88);
+    out[1] = _mm512_shuffle_f64x2(yw_ab, yw_cd, 0x88);
     out[2] = _mm512_shuffle_f64x2(xz_ab, xz_cd, 0xdd);
+    out[3] = _mm512_shuffle_f64x2(yw_ab, yw_cd, 0xdd);
 }
 
-static inline __m512 mixed_where_within(__m512 r2, float limit, __m512 value)
+static inline __m512 mixed_where_below(__m512 a, __m512 limit, __m512 value)
 {
-    return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(r2, _mm512_set1_ps(limit), _CMP_LT_OQ), value);
+    return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, limit, _CMP_LT_OQ), value);
 }
 
-static inline __m512d precise_where_within(__m512d r2, double limit, __m512d value)
+static inline __m512d precise_where_below(__m512d a, __m512d limit, __m512d value)
 {
-    return _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(r2, _mm512_set1_pd(limit), _CMP_LT_OQ), value);
+    return _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(a, limit, _CMP_LT_OQ), value);
 }
 
 static inline uint16_t *add_hits(uint16_t *next, uint32_t first, __m512 r2, float limit, uint32_t wanted)

@@ -57,7 +57,7 @@ static const rmd_job *open_tile(const cpu_kernels *self, size_t task, unsigned m
     work->physics = batch->physics;
     work->slot = slot;
     work->tile = &slot->tiles[task % self->most_tiles];
-    work->stepper = rmd_make_stepper(batch->physics, slot, job->phase);
+    work->stepper = rmd_make_stepper(batch->physics, slot, job->beat);
     work->scratch = &self->scratch[member];
     uint32_t place = 1;
     for (int row = 0; row < rmd_halo_rows(work->tile); row++) {
@@ -107,16 +107,34 @@ static void list_tile(void *context, size_t task, unsigned member)
         rmd_atomic_max(&self->batch->slots[job->slots[1]].tally.longest_list, self->isa->list(&work));
 }
 
-static void step_unlisted(const rmd_tile_work *work, rmd_observer *observer)
+void rmd_cpu_finish_any_atom(rmd_tile_work *work, uint32_t index, const rmd_pair_sums *sums)
 {
+    if (work->law == RMD_LAW_DENSITY)
+        rmd_embed_atom(work->physics, work->slot, index, sums->energy);
+    else
+        rmd_cpu_finish_atom(work, index, sums, false);
+}
+
+static void run_tile(const cpu_kernels *self, rmd_tile_work *work)
+{
+    if (work->tile->halo > 0) {
+        self->isa->step[self->precision](work);
+        return;
+    }
     for (uint32_t n = 0; n < work->tile->atoms; n++) {
         int row = 0;
         uint32_t index = rmd_tile_atom(&work->physics->cells, work->slot, work->tile, n, &row);
-        rmd_pair_sums sums = rmd_sum_unlisted(work->physics, work->tile, work->runs, row, index);
-        if (observer)
-            rmd_observer_add(observer, &work->stepper, index, &sums);
-        rmd_move_atom(work->physics, &work->stepper, index, sums.force);
+        rmd_pair_sums sums = rmd_sum_unlisted(work->physics, work->law, work->tile, work->runs, row, index);
+        rmd_cpu_finish_any_atom(work, index, &sums);
     }
+}
+
+static void embed_tile(void *context, size_t task, unsigned member)
+{
+    rmd_tile_work work;
+    work.law = RMD_LAW_DENSITY;
+    if (open_tile(context, task, member, &work))
+        run_tile(context, &work);
 }
 
 static void step_tile(void *context, size_t task, unsigned member)
@@ -126,15 +144,18 @@ static void step_tile(void *context, size_t task, unsigned member)
     const rmd_job *job = open_tile(self, task, member, &work);
     if (!job)
         return;
-    rmd_observer *observer = rmd_job_observes(job, self->batch->frame) ? &work.scratch->observer : NULL;
-    if (observer)
-        rmd_observer_start(observer, work.physics, work.slot, job, self->batch->frame);
-    if (work.tile->halo > 0)
-        self->isa->step[self->precision](&work, observer);
-    else
-        step_unlisted(&work, observer);
-    if (observer)
-        rmd_observer_finish(observer, work.slot->tile_sums + task % self->most_tiles * RMD_SUMS);
+    const rmd_physics *physics = work.physics;
+    work.law = physics->pairing.law;
+    work.observer = rmd_job_observes(job, self->batch->frame) ? &work.scratch->observer : NULL;
+    if (work.observer)
+        rmd_observer_start(work.observer, physics, work.slot, job, self->batch->frame);
+    for (uint32_t bath = 0; bath < physics->baths; bath++)
+        work.settings[bath] = rmd_set_bath(physics, work.slot, job->beat, bath);
+    rmd_start_baths(physics, work.slot, job->beat, &work.tally);
+    run_tile(self, &work);
+    rmd_flush_baths(physics, &work.tally);
+    if (work.observer)
+        rmd_observer_finish(work.observer, work.slot->tile_sums + task % self->most_tiles * RMD_SUMS);
 }
 
 static void sum_tiles(const rmd_slot *slot, const rmd_job *job)
@@ -161,6 +182,12 @@ static rmd_status list(rmd_kernels *table, const rmd_batch *batch)
 {
     for_each_job(table, batch, cut_slice);
     for_each_tile(table, batch, list_tile);
+    return RMD_OK;
+}
+
+static rmd_status density(rmd_kernels *table, const rmd_batch *batch)
+{
+    for_each_tile(table, batch, embed_tile);
     return RMD_OK;
 }
 
@@ -234,6 +261,7 @@ rmd_status rmd_cpu_kernels_create(unsigned threads, rmd_precision precision, rmd
                                 .count = count,
                                 .sort = sort,
                                 .list = list,
+                                .density = density,
                                 .step = step,
                                 .destroy = destroy};
     self->isa = isa;

@@ -28,14 +28,18 @@ typedef struct {
     rmd_run runs[RMD_MAX_HALO_ROWS];
     rmd_stepper stepper;
     rmd_scratch *scratch;
+    /* The rest is for steps. */
+    rmd_law law;
+    rmd_observer *observer; /* NULL when nothing is observed */
+    rmd_bath_setting settings[RMD_MAX_THERMOSTATS];
+    rmd_bath_tally tally;
 } rmd_tile_work;
 
 typedef struct {
     const char *name;
     /* Returns the length of the longest list. One that is longer than its room is not stored. */
     uint32_t (*list)(const rmd_tile_work *work);
-    /* By precision. The observer is NULL when nothing is observed. */
-    void (*step[2])(const rmd_tile_work *work, rmd_observer *observer);
+    void (*step[2])(rmd_tile_work *work); /* by precision */
 } rmd_isa;
 
 extern const rmd_isa rmd_isa_portable, rmd_isa_avx2, rmd_isa_avx512;
@@ -46,5 +50,22 @@ static inline rmd_list_head *rmd_cpu_list(const rmd_tile_work *work, uint32_t n)
     size_t atom = (size_t)work->tile->first_group * RMD_GROUP + n;
     return (rmd_list_head *)((char *)work->slot->lists + atom * rmd_list_bytes(work->slot->list_room));
 }
+
+/* All that follows an atom's sums over its pairs. */
+RMD_INLINE void rmd_cpu_finish_atom(rmd_tile_work *work, uint32_t index, const rmd_pair_sums *sums,
+                                    bool plain)
+{
+    const rmd_physics *physics = work->physics;
+    rmd_mover atom =
+        rmd_push_atom(physics, &work->stepper, index, sums->force, plain, work->settings, &work->tally);
+    if (work->observer) {
+        rmd_mover seen = atom; /* so that the atom itself can stay in registers */
+        rmd_observer_add(work->observer, &work->stepper, index, &seen, sums);
+    }
+    rmd_move_atom(physics, &work->stepper, index, &atom, plain, work->settings, &work->tally);
+}
+
+/* The same for any run and any law, compiled once. */
+void rmd_cpu_finish_any_atom(rmd_tile_work *work, uint32_t index, const rmd_pair_sums *sums);
 
 #endif

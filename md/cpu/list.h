@@ -2,7 +2,7 @@
 
 static void stage_columns(const rmd_tile_work *work)
 {
-    double unit = work->physics->per_sigma;
+    double unit = work->physics->per_length;
     for (int i = 0; i < 3 * rmd_halo_rows(work->tile); i++) {
         stretch part = find_stretch(work, &work->runs[i / 3], i % 3 - 1);
         for (int axis = 0; axis < 3 && part.count > 0; axis++) {

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
-static void aim(rmd_mesh_cache *cache, uint64_t *report, uint32_t at, const rmd_mesh *mesh, int values)
+enum { PROFILE, SPECIES, GRID };
+
+static void aim(rmd_mesh_cache *cache, bool due, uint64_t *words, int values)
 {
-    cache->words = at ? report + at : NULL;
-    cache->mesh = mesh;
+    cache->words = due ? words : NULL;
     cache->values = values;
 }
 
@@ -15,8 +16,11 @@ void rmd_observer_start(rmd_observer *observer, const rmd_physics *physics, cons
     observer->physics = physics;
     observer->frame = frame;
     memset(observer->sums, 0, sizeof observer->sums);
-    aim(&observer->meshes[0], slot->report, job->profile_at, &physics->profile, RMD_PROFILE_VALUES);
-    aim(&observer->meshes[1], slot->report, job->grid_at, &physics->grid, RMD_GRID_VALUES);
+    uint64_t *profile = slot->report + job->profile_at;
+    aim(&observer->meshes[PROFILE], job->profile_at, profile, RMD_PROFILE_VALUES);
+    bool counted = job->profile_at && physics->pairing.species > 1;
+    aim(&observer->meshes[SPECIES], counted, counted ? profile + rmd_species_words_at(physics) : NULL, 1);
+    aim(&observer->meshes[GRID], job->grid_at, slot->report + job->grid_at, RMD_GRID_VALUES);
 }
 
 static void flush(rmd_mesh_cache *cache, uint32_t entry)
@@ -31,11 +35,10 @@ static void flush(rmd_mesh_cache *cache, uint32_t entry)
     }
 }
 
-static void add_to_mesh(const rmd_physics *physics, rmd_mesh_cache *cache, const rmd_observed *atom)
+static void add_to_mesh(rmd_mesh_cache *cache, uint32_t cell, const double *values)
 {
-    double values[RMD_PROFILE_VALUES];
-    rmd_bin_values(physics, atom, values);
-    uint32_t cell = rmd_mesh_cell(&physics->cells, cache->mesh, atom);
+    if (!cache->words)
+        return;
     uint32_t entry = cell % RMD_CACHED_CELLS;
     if (cache->cells[entry] != cell)
         flush(cache, entry);
@@ -45,15 +48,22 @@ static void add_to_mesh(const rmd_physics *physics, rmd_mesh_cache *cache, const
 }
 
 void rmd_observer_add(rmd_observer *observer, const rmd_stepper *stepper, uint32_t index,
-                      const rmd_pair_sums *pairs)
+                      const rmd_mover *mover, const rmd_pair_sums *pairs)
 {
-    rmd_observed atom = rmd_observe_atom(observer->physics, stepper, index, pairs);
+    const rmd_physics *physics = observer->physics;
+    rmd_mesh_cache *meshes = observer->meshes;
+    rmd_observed atom = rmd_observe_atom(physics, stepper, index, mover, pairs);
     rmd_add_to_sums(&atom, observer->sums);
     if (observer->frame)
-        rmd_add_to_frame(&observer->physics->cells, stepper, index, &atom, observer->frame);
-    for (size_t i = 0; i < RMD_COUNT_OF(observer->meshes); i++)
-        if (observer->meshes[i].words)
-            add_to_mesh(observer->physics, &observer->meshes[i], &atom);
+        rmd_add_to_frame(&physics->cells, stepper, index, &atom, observer->frame);
+    if (!meshes[PROFILE].words && !meshes[GRID].words)
+        return;
+    double values[RMD_PROFILE_VALUES];
+    rmd_bin_values(physics, &atom, values);
+    uint32_t bin = rmd_mesh_cell(&physics->cells, &physics->profile, &atom);
+    add_to_mesh(&meshes[PROFILE], bin, values);
+    add_to_mesh(&meshes[SPECIES], rmd_species_cell(physics, bin, &atom), values);
+    add_to_mesh(&meshes[GRID], rmd_mesh_cell(&physics->cells, &physics->grid, &atom), values);
 }
 
 void rmd_observer_finish(rmd_observer *observer, double tile_sums[RMD_SUMS])

@@ -1,5 +1,5 @@
 /* The compiler's own 16-byte vectors: SSE2, NEON, VSX or plain arithmetic, whatever the processor has. */
-#include <stddef.h>
+#include <math.h>
 #include <stdint.h>
 
 #define ISA rmd_isa_portable
@@ -21,37 +21,44 @@ static inline precise_vector precise_fma(precise_vector a, precise_vector b, pre
     return a * b + c;
 }
 
-/* The x, y and z of a vector's worth of staged points, in any order of lanes that is the same for all three.
- */
-static inline void mixed_load_points(const float *points, const uint16_t *entries, mixed_vector out[3])
+static inline mixed_vector mixed_root(mixed_vector a)
 {
-    const mixed_vector *all = (const mixed_vector *)points;
-    mixed_vector a = all[entries[0]];
-    mixed_vector b = all[entries[1]];
-    mixed_vector c = all[entries[2]];
-    mixed_vector d = all[entries[3]];
-#pragma GCC unroll 3
-    for (int axis = 0; axis < 3; axis++)
-        out[axis] = (mixed_vector){a[axis], b[axis], c[axis], d[axis]};
+    return (mixed_vector){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
 }
 
-static inline void precise_load_points(const double *points, const uint16_t *entries, precise_vector out[3])
+static inline precise_vector precise_root(precise_vector a)
 {
-#pragma GCC unroll 3
-    for (size_t axis = 0; axis < 3; axis++)
-        out[axis] =
-            (precise_vector){points[(size_t)4 * entries[0] + axis], points[(size_t)4 * entries[1] + axis]};
+    return (precise_vector){sqrt(a[0]), sqrt(a[1])};
 }
 
-/* `value` where r2 is under the limit, and 0 elsewhere. */
-static inline mixed_vector mixed_where_within(mixed_vector r2, float limit, mixed_vector value)
+/* A row of four numbers for each lane, as four vectors. */
+static inline void mixed_load_rows(const float *const rows[4], mixed_vector out[4])
 {
-    return (mixed_vector)((mixed_mask)(r2 < limit) & (mixed_mask)value);
+    mixed_vector a = *(const mixed_vector *)rows[0];
+    mixed_vector b = *(const mixed_vector *)rows[1];
+    mixed_vector c = *(const mixed_vector *)rows[2];
+    mixed_vector d = *(const mixed_vector *)rows[3];
+#pragma GCC unroll 4
+    for (int column = 0; column < 4; column++)
+        out[column] = (mixed_vector){a[column], b[column], c[column], d[column]};
 }
 
-static inline precise_vector precise_where_within(precise_vector r2, double limit, precise_vector value)
+static inline void precise_load_rows(const double *const rows[2], precise_vector out[4])
 {
-    return (precise_vector)((precise_mask)(r2 < limit) & (precise_mask)value);
+#pragma GCC unroll 4
+    for (int column = 0; column < 4; column++)
+        out[column] = (precise_vector){rows[0][column], rows[1][column]};
+}
+
+/* `value` where `a` is under the limit, and 0 elsewhere. */
+static inline mixed_vector mixed_where_below(mixed_vector a, mixed_vector limit, mixed_vector value)
+{
+    return (mixed_vector)((mixed_mask)(a < limit) & (mixed_mask)value);
+}
+
+static inline precise_vector precise_where_below(precise_vector a, precise_vector limit, precise_vector value)
+{
+    return (precise_vector)((precise_mask)(a < limit) & (precise_mask)value);
 }
 
 static inline float mixed_sum(mixed_vector v)

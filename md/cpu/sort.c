@@ -1,6 +1,6 @@
 #include "md/cpu/sort.h"
 
-#include "md/migrate.h"
+#include "md/step.h"
 
 #include <string.h>
 
@@ -17,8 +17,10 @@ void rmd_cpu_count(const rmd_physics *physics, rmd_slot *slots, const rmd_job *j
     for (int side = 0; side < 3; side++) {
         for (rmd_arrival atom = first_of_side(slots, job, side); atom.index < atom.count; atom.index++) {
             uint32_t bin = rmd_arrival_bin(&physics->cells, slot, atom);
-            if (bin != RMD_ELSEWHERE)
+            if (bin < RMD_ABSORBED)
                 slot->bin_fill[bin]++;
+            else if (bin == RMD_ABSORBED)
+                rmd_survey_of(slot)->absorbed++;
         }
     }
     uint32_t bins = rmd_bins_in_slice(&physics->cells);
@@ -35,6 +37,18 @@ void rmd_cpu_count(const rmd_physics *physics, rmd_slot *slots, const rmd_job *j
     slot->tally.count = slot->bin_start[bins] = total;
 }
 
+static void measure_baths(const rmd_physics *physics, const rmd_slot *slot)
+{
+    const rmd_stepper stepper = rmd_make_stepper(physics, slot, 1);
+    rmd_bath_tally tally;
+    rmd_start_baths(physics, slot, 0, &tally);
+    for (uint32_t index = 0; index < stepper.count; index++) {
+        rmd_mover atom = rmd_load_atom(physics, &stepper, index, false);
+        rmd_measure_baths(physics, &atom, &tally);
+    }
+    rmd_flush_baths(physics, &tally);
+}
+
 void rmd_cpu_sort(const rmd_physics *physics, const rmd_slot *slots, const rmd_job *job)
 {
     const rmd_slot *slot = &slots[job->slots[1]];
@@ -42,10 +56,12 @@ void rmd_cpu_sort(const rmd_physics *physics, const rmd_slot *slots, const rmd_j
     for (int side = 0; side < 3; side++) {
         for (rmd_arrival atom = first_of_side(slots, job, side); atom.index < atom.count; atom.index++) {
             uint32_t bin = rmd_arrival_bin(&physics->cells, slot, atom);
-            if (bin != RMD_ELSEWHERE)
+            if (bin < RMD_ABSORBED)
                 rmd_settle(physics, slot, atom, slot->bin_start[bin] + slot->bin_fill[bin]++, &survey);
         }
     }
     rmd_report_survey(slot, &survey);
+    if (physics->scaling)
+        measure_baths(physics, slot);
     memset(slot->bin_fill, 0, rmd_bins_in_slice(&physics->cells) * sizeof *slot->bin_fill);
 }

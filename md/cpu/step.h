@@ -1,11 +1,25 @@
 /* Stepping a tile in one precision; a part of md/cpu/templates.h, which includes it twice. md/step.h has the
- * equations. A vector holds one atom's pairs with as many neighbours as it has lanes. */
+ * equations. */
+#include "md/cpu/laws.h"
+
+static void OWN(stage_marks)(const rmd_pairing *pairing, rmd_law law, const stretch *part, REAL (*to)[4])
+{
+    for (uint32_t k = 0; k < part->count; k++) {
+        REAL slope = law == RMD_LAW_EAM ? (REAL)part->slot->embedding[part->index + k] : 0;
+        BITS bits;
+        memcpy(&bits, &slope, sizeof bits);
+        bits = (bits & ~(BITS)pairing->species_mask) | (BITS)rmd_species_of(part->slot, part->index + k);
+        memcpy(&to[k][3], &bits, sizeof bits);
+    }
+}
 
 static void OWN(stage)(const rmd_tile_work *work)
 {
+    const rmd_pairing *pairing = &work->physics->pairing;
     REAL(*points)[4] = work->scratch->staged.STAGED;
-    double unit = work->physics->per_sigma;
+    double unit = work->physics->per_length;
     points[0][0] = points[0][1] = points[0][2] = (REAL)RMD_FAR_AWAY;
+    points[0][3] = 0;
     for (int i = 0; i < 3 * rmd_halo_rows(work->tile); i++) {
         const stretch part = find_stretch(work, &work->runs[i / 3], i % 3 - 1);
         REAL(*to)[4] = points + part.place;
@@ -16,70 +30,108 @@ static void OWN(stage)(const rmd_tile_work *work)
             to[k][2] = (REAL)((part.from[2][k] - part.origin[2]) * unit);
             to[k][3] = 0;
         }
+        if (work->law == RMD_LAW_EAM || pairing->species > 1)
+            OWN(stage_marks)(pairing, work->law, &part, to);
     }
 }
 
-static inline __attribute__((always_inline)) void
-OWN(sum_list)(const rmd_tile_work *work, const rmd_list_head *head, bool observe, rmd_pair_sums *sums)
+RMD_INLINE OWN(subject) OWN(make_subject)(const rmd_pairing *pairing, REAL mark)
 {
-    typedef OWN(vector) vector;
+    const REAL *rows = pairing->rows[sizeof(REAL) == sizeof(double)];
+    uint32_t bits;
+    memcpy(&bits, &mark, sizeof bits);
+    return (OWN(subject)){.rows = rows,
+                          .energy_rows = rows + (size_t)4 * pairing->step_rows,
+                          .pairs = rows + (size_t)4 * (bits & pairing->species_mask) * pairing->species,
+                          .slope = mark,
+                          .cutoff_squared = (REAL)pairing->cutoff_squared,
+                          .energy_shift = (REAL)pairing->energy_shift,
+                          .per_step = (REAL)pairing->per_step,
+                          .pieces = (int32_t)pairing->pieces,
+                          .species_mask = (BITS)pairing->species_mask};
+}
+
+RMD_INLINE void OWN(sum_list)(const rmd_tile_work *work, rmd_law law, bool mixture, bool observe,
+                              const rmd_list_head *head, rmd_pair_sums *sums)
+{
     const REAL *points = work->scratch->staged.STAGED[0];
     const REAL *at = points + (size_t)4 * head->place;
     const uint16_t *entries = (const uint16_t *)(head + 1);
-    const REAL cutoff_squared = (REAL)work->physics->cutoff_squared;
-    const vector zero = {0};
-    vector force[3] = {zero, zero, zero};
-    vector virial[6] = {zero, zero, zero, zero, zero, zero};
-    vector energy = zero;
-    for (size_t k = 0; k < head->length; k += sizeof(vector) / sizeof(REAL)) {
-        vector other[3];
-        OWN(load_points)(points, entries + k, other);
-        const vector d[3] = {at[0] - other[0], at[1] - other[1], at[2] - other[2]};
-        vector r2 = OWN(fma)(d[0], d[0], OWN(fma)(d[1], d[1], d[2] * d[2]));
-        vector s2 = OWN(where_within)(r2, cutoff_squared, 1 / r2);
-        vector s4 = s2 * s2;
-        vector scale = s4 * s4 * OWN(fma)(s4, s2, zero - (REAL)0.5);
+    const OWN(subject) atom = OWN(make_subject)(&work->physics->pairing, at[3]);
+    const VECTOR zero = {0};
+    VECTOR force[3] = {zero, zero, zero};
+    VECTOR virial[6] = {zero, zero, zero, zero, zero, zero};
+    VECTOR energy = zero;
+    for (size_t k = 0; k < head->length; k += OWN(lanes)) {
+        const REAL *from[OWN(lanes)];
+        VECTOR other[4];
+#pragma GCC unroll 16
+        for (size_t lane = 0; lane < OWN(lanes); lane++)
+            from[lane] = points + (size_t)4 * entries[k + lane];
+        OWN(load_rows)(from, other);
+        const VECTOR d[3] = {at[0] - other[0], at[1] - other[1], at[2] - other[2]};
+        VECTOR r2 = OWN(fma)(d[0], d[0], OWN(fma)(d[1], d[1], d[2] * d[2]));
+        OWN(terms) terms = OWN(pair_terms)(law, mixture, &atom, r2, other[3]);
+        energy += terms.energy;
 #pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++)
-            force[axis] = OWN(fma)(scale, d[axis], force[axis]);
-        if (!observe)
-            continue;
-        vector s6 = s4 * s2;
-        energy += OWN(where_within)(r2, cutoff_squared, s6 * (s6 - 1) - (REAL)work->physics->energy_shift);
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++)
-            virial[axis] += scale * d[axis] * d[axis];
-        virial[3] += scale * d[0] * d[1];
-        virial[4] += scale * d[0] * d[2];
-        virial[5] += scale * d[1] * d[2];
+        for (int axis = 0; axis < 3; axis++) {
+            force[axis] = OWN(fma)(terms.scale, d[axis], force[axis]);
+            virial[axis] += terms.scale * d[axis] * d[axis];
+        }
+        virial[3] += terms.scale * d[0] * d[1];
+        virial[4] += terms.scale * d[0] * d[2];
+        virial[5] += terms.scale * d[1] * d[2];
     }
+    /* The compiler drops the sums that are not asked for. */
+    if (observe || law == RMD_LAW_DENSITY)
+        sums->energy = OWN(sum)(energy);
 #pragma GCC unroll 3
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3 && law != RMD_LAW_DENSITY; axis++)
         sums->force[axis] = OWN(sum)(force[axis]);
-    if (!observe)
-        return;
-    sums->energy = OWN(sum)(energy);
 #pragma GCC unroll 6
-    for (int i = 0; i < 6; i++)
+    for (int i = 0; i < 6 && observe; i++)
         sums->virial[i] = OWN(sum)(virial[i]);
 }
 
-static void OWN(step)(const rmd_tile_work *work, rmd_observer *observer)
+RMD_INLINE void OWN(step_atoms)(rmd_tile_work *work, rmd_law law, bool mixture)
 {
-    OWN(stage)(work);
     for (uint32_t n = 0; n < work->tile->atoms; n++) {
         const rmd_list_head *head = rmd_cpu_list(work, n);
         rmd_pair_sums sums;
-        if (observer) {
-            OWN(sum_list)(work, head, true, &sums);
-            rmd_observer_add(observer, &work->stepper, head->index, &sums);
-        } else {
-            OWN(sum_list)(work, head, false, &sums);
-        }
-        rmd_move_atom(work->physics, &work->stepper, head->index, sums.force);
+        if (law != RMD_LAW_DENSITY && work->observer)
+            OWN(sum_list)(work, law, mixture, true, head, &sums);
+        else
+            OWN(sum_list)(work, law, mixture, false, head, &sums);
+        if (law == RMD_LAW_LJ && !mixture && work->physics->plain)
+            rmd_cpu_finish_atom(work, head->index, &sums, true);
+        else
+            rmd_cpu_finish_any_atom(work, head->index, &sums);
     }
 }
 
+RMD_INLINE void OWN(step_by_law)(rmd_tile_work *work, rmd_law law)
+{
+    if (work->physics->pairing.species > 1)
+        OWN(step_atoms)(work, law, true);
+    else
+        OWN(step_atoms)(work, law, false);
+}
+
+static void OWN(step)(rmd_tile_work *work)
+{
+    OWN(stage)(work);
+    if (work->law == RMD_LAW_LJ)
+        OWN(step_by_law)(work, RMD_LAW_LJ);
+    else if (work->law == RMD_LAW_TABLE)
+        OWN(step_by_law)(work, RMD_LAW_TABLE);
+    else if (work->law == RMD_LAW_EAM)
+        OWN(step_by_law)(work, RMD_LAW_EAM);
+    else
+        OWN(step_by_law)(work, RMD_LAW_DENSITY);
+}
+
 #undef REAL
+#undef BITS
+#undef VECTOR
 #undef STAGED
 #undef OWN

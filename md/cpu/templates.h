@@ -1,7 +1,7 @@
 /* The last lines of a vector width's source file: they make its rmd_isa out of its vector operations.
  *
  * That file defines ISA and ISA_NAME; the vector types mixed_vector and precise_vector; for each of those two
- * prefixes the functions _fma, _load_points, _where_within and _sum; and add_hits. md/cpu/portable.c says
+ * prefixes the functions _fma, _root, _load_rows, _where_below and _sum; and add_hits. md/cpu/portable.c says
  * what each does. */
 #include "md/cpu/isa.h"
 
@@ -9,9 +9,10 @@
 
 /* The part of a run that lies in one image along axis 2, and where its staged coordinates count from. */
 typedef struct {
+    const rmd_slot *slot;
     const double *from[3];
     double origin[3];
-    uint32_t place, count;
+    uint32_t index, place, count; /* the first is that of its first atom, in the slot */
 } stretch;
 
 static inline stretch find_stretch(const rmd_tile_work *work, const rmd_run *run, int image)
@@ -25,9 +26,10 @@ static inline stretch find_stretch(const rmd_tile_work *work, const rmd_run *run
         return part;
     const double shift[3] = {run->shift[0], run->shift[1], image * cells->length[2]};
     rmd_tile_middle(cells, work->slot->slice, work->tile, part.origin);
+    part.slot = run->slot;
+    part.index = (uint32_t)(first - image * row_atoms);
     for (int axis = 0; axis < 3; axis++) {
-        part.from[axis] =
-            run->positions + rmd_component(cells, axis, run->stride, (uint32_t)(first - image * row_atoms));
+        part.from[axis] = run->positions + rmd_component(cells, axis, run->stride, part.index);
         part.origin[axis] -= shift[axis];
     }
     part.place = run->place + (uint32_t)(first - run->first);
@@ -38,11 +40,15 @@ static inline stretch find_stretch(const rmd_tile_work *work, const rmd_run *run
 #include "md/cpu/list.h"
 
 #define REAL float
+#define BITS int32_t
+#define VECTOR mixed_vector
 #define STAGED mixed
 #define OWN(name) mixed_##name
 #include "md/cpu/step.h"
 
 #define REAL double
+#define BITS int64_t
+#define VECTOR precise_vector
 #define STAGED precise
 #define OWN(name) precise_##name
 #include "md/cpu/step.h"

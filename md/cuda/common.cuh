@@ -2,7 +2,7 @@
 #pragma once
 
 #include "md/cuda/launch.h"
-#include "md/step.h"
+#include "md/observe.h"
 
 #define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
 #define LAUNCH const __grid_constant__ rmd_launch launch

@@ -7,15 +7,21 @@
 
 #include <stdlib.h>
 
+_Static_assert(sizeof(rmd_launch) <= 4096, "older drivers take no more");
+
 extern const char rmd_md_image[];
 
+/* In the order in which they run. */
 typedef enum {
     COUNT_BINS,
     SCAN_BINS,
     FILL_BINS,
     SETTLE_ATOMS,
+    MEASURE_BATHS,
     CUT_TILES,
     BUILD_LISTS,
+    DENSITY,
+    DENSITY_UNLISTED,
     STEP,
     OBSERVE,
     STEP_UNLISTED,
@@ -23,16 +29,46 @@ typedef enum {
     KERNELS
 } kernel_name;
 
+enum { LIQUID_HALO = RMD_TILE_ATOMS * 23 / 4 }; /* what a full tile has at the usual cutoff of 2.5 */
+
 typedef struct {
     rmd_kernels table;
     rmd_precision precision;
+    uint32_t staged_rows;
+    unsigned list_threads;
     rmd_module *module;
     rmd_kernel *kernels[KERNELS];
 } cuda_kernels;
 
-static size_t point_bytes(rmd_precision precision)
+/* Of a staged atom, or of a row of the pairing. */
+static size_t row_bytes(rmd_precision precision)
 {
-    return 3 * (precision == RMD_PRECISION_DOUBLE ? sizeof(double) : sizeof(float));
+    return 4 * (precision == RMD_PRECISION_DOUBLE ? sizeof(double) : sizeof(float));
+}
+
+/* Rows are staged if two blocks with a liquid's halo then still fit on a multiprocessor. */
+static uint32_t staged_rows(const rmd_gpu_info *gpu, rmd_precision precision, const rmd_pairing *pairing)
+{
+    size_t bytes = (LIQUID_HALO + (size_t)pairing->step_rows) * row_bytes(precision) + RMD_FIXED_SHARED_BYTES;
+    bool has_rows = pairing->law != RMD_LAW_LJ || pairing->species > 1;
+    return has_rows && 2 * bytes <= (size_t)gpu->shared_per_multiprocessor ? pairing->step_rows : 0;
+}
+
+static size_t page_bytes(unsigned threads)
+{
+    return (size_t)threads * RMD_PAGE_WORDS * RMD_ENTRIES_PER_WORD * sizeof(uint16_t);
+}
+
+/* Fewer where their pages would leave too little for the halo. */
+static unsigned list_threads(const rmd_gpu_info *gpu)
+{
+    return page_bytes(RMD_LIST_THREADS) <= (size_t)gpu->shared_per_block / 2 ? RMD_LIST_THREADS
+                                                                             : RMD_LIST_THREADS / 2;
+}
+
+static rmd_launch_shape for_each(size_t items, unsigned threads)
+{
+    return (rmd_launch_shape){(unsigned)RMD_CEIL_DIV(items, threads), 1, threads, 0};
 }
 
 /* What one job asks of a kernel. A job that needs no blocks is left out of its launch. */
@@ -42,38 +78,43 @@ static rmd_launch_shape shape_of(const cuda_kernels *self, kernel_name kernel, c
     const rmd_slot *slot = &batch->known[job->slots[1]];
     const rmd_tally *tally = &slot->tally;
     unsigned threads = self->precision == RMD_PRECISION_DOUBLE ? RMD_DOUBLE_THREADS : RMD_TILE_THREADS;
-    bool steps_here =
-        tally->unlisted_tiles < tally->tiles && rmd_job_observes(job, batch->frame) == (kernel == OBSERVE);
+    bool its_turn = kernel == DENSITY || rmd_job_observes(job, batch->frame) == (kernel == OBSERVE);
     switch (kernel) {
     case COUNT_BINS:
     case FILL_BINS:
-        return (rmd_launch_shape){RMD_CEIL_DIV(rmd_arrival_count(batch->known, job), RMD_SORT_THREADS), 1,
-                                  RMD_SORT_THREADS, 0};
+        return for_each(rmd_arrival_count(batch->known, job), RMD_SORT_THREADS);
     case SCAN_BINS:
-        return (rmd_launch_shape){1, 1, RMD_SCAN_THREADS, 0};
+        return for_each(1, RMD_SCAN_THREADS);
     case SETTLE_ATOMS:
-        return (rmd_launch_shape){RMD_CEIL_DIV(tally->count, RMD_SORT_THREADS), 1, RMD_SORT_THREADS, 0};
+        return for_each(tally->count, RMD_SORT_THREADS);
+    case MEASURE_BATHS:
+        return for_each(batch->physics->scaling ? tally->count : 0, RMD_SORT_THREADS);
     case CUT_TILES:
-        return (rmd_launch_shape){RMD_CEIL_DIV((unsigned)slot->shape.bands, RMD_CUT_THREADS / RMD_WARP), 1,
-                                  RMD_CUT_THREADS, 0};
+        return for_each((size_t)slot->shape.bands * RMD_WARP, RMD_CUT_THREADS);
     case BUILD_LISTS:
-        return (rmd_launch_shape){slot->tile_room, 1, RMD_TILE_THREADS,
-                                  (slot->shape.halo + 1 + RMD_SEARCH_STRIDE) *
-                                      point_bytes(RMD_PRECISION_MIXED)};
+        return (rmd_launch_shape){slot->tile_room, 1, self->list_threads,
+                                  page_bytes(self->list_threads) +
+                                      rmd_search_places(slot->shape.halo) * sizeof(float[3])};
+    case DENSITY:
     case STEP:
     case OBSERVE:
-        return (rmd_launch_shape){steps_here ? tally->tiles : 0, 1, threads,
-                                  (tally->largest_halo + 1) * point_bytes(self->precision)};
+        return (rmd_launch_shape){
+            its_turn && tally->unlisted_tiles < tally->tiles ? tally->tiles : 0, 1, threads,
+            (RMD_DUMMIES + tally->largest_halo + self->staged_rows) * row_bytes(self->precision)};
+    case DENSITY_UNLISTED:
     case STEP_UNLISTED:
         return (rmd_launch_shape){tally->unlisted_tiles ? tally->tiles : 0, 1, RMD_TILE_THREADS, 0};
     default:
-        return (rmd_launch_shape){job->sums_at ? 1 : 0, 1, RMD_SUM_THREADS, 0};
+        return for_each(job->sums_at ? 1 : 0, RMD_SUM_THREADS);
     }
 }
 
 static rmd_status launch_kernel(const cuda_kernels *self, kernel_name kernel, const rmd_batch *batch)
 {
-    rmd_launch launch = {.physics = *batch->physics, .slots = batch->slots, .frame = batch->frame};
+    rmd_launch launch = {.physics = *batch->physics,
+                         .slots = batch->slots,
+                         .frame = batch->frame,
+                         .staged_rows = self->staged_rows};
     rmd_launch_shape whole = {0};
     for (size_t i = 0; i < batch->count; i++) {
         rmd_launch_shape shape = shape_of(self, kernel, batch, &batch->jobs[i]);
@@ -106,12 +147,17 @@ static rmd_status count(rmd_kernels *table, const rmd_batch *batch)
 
 static rmd_status sort(rmd_kernels *table, const rmd_batch *batch)
 {
-    return launch_in_turn(table, batch, FILL_BINS, SETTLE_ATOMS);
+    return launch_in_turn(table, batch, FILL_BINS, MEASURE_BATHS);
 }
 
 static rmd_status list(rmd_kernels *table, const rmd_batch *batch)
 {
     return launch_in_turn(table, batch, CUT_TILES, BUILD_LISTS);
+}
+
+static rmd_status density(rmd_kernels *table, const rmd_batch *batch)
+{
+    return launch_in_turn(table, batch, DENSITY, DENSITY_UNLISTED);
 }
 
 static rmd_status step(rmd_kernels *table, const rmd_batch *batch)
@@ -125,44 +171,56 @@ static void destroy(rmd_kernels *table)
     free(table);
 }
 
-rmd_tiling rmd_cuda_tiling(const rmd_gpu_info *gpu, rmd_precision precision)
+rmd_tiling rmd_cuda_tiling(const rmd_gpu_info *gpu, rmd_precision precision, const rmd_physics *physics)
 {
-    enum { LIQUID_HALO = RMD_TILE_ATOMS * 23 / 4 }; /* what a full tile has at the usual cutoff of 2.5 */
     rmd_tiling tiling = {.atoms = RMD_TILE_ATOMS, .list_grain = RMD_ENTRIES_PER_WORD};
-    size_t bytes = point_bytes(precision);
+    size_t bytes = row_bytes(precision);
+    size_t fixed =
+        RMD_FIXED_SHARED_BYTES + (RMD_DUMMIES + staged_rows(gpu, precision, &physics->pairing)) * bytes;
     size_t shared = (size_t)gpu->shared_per_multiprocessor;
-    size_t most = ((size_t)gpu->shared_per_block - RMD_LIST_SHARED_BYTES) / bytes;
-    size_t blocks = RMD_MAX(1, shared / (LIQUID_HALO * bytes + RMD_FIXED_SHARED_BYTES));
+    size_t for_search = (size_t)gpu->shared_per_block - RMD_LIST_SHARED_BYTES - page_bytes(list_threads(gpu));
+    size_t most = RMD_MIN(((size_t)gpu->shared_per_block - fixed) / bytes, for_search / sizeof(float[3]));
+    size_t blocks = RMD_MAX(1, shared / (LIQUID_HALO * bytes + fixed));
     blocks = RMD_MIN(blocks, precision == RMD_PRECISION_DOUBLE ? RMD_DOUBLE_BLOCKS : RMD_MIXED_BLOCKS);
     const size_t at_once[] = {blocks, RMD_MIN(blocks, 2), 1};
     for (size_t i = 0; i < RMD_COUNT_OF(at_once); i++)
-        tiling.halos[i] = (uint32_t)RMD_MIN(most, (shared / at_once[i] - RMD_FIXED_SHARED_BYTES) / bytes);
+        tiling.halos[i] = (uint32_t)RMD_MIN(most, (shared / at_once[i] - fixed) / bytes);
     return tiling;
 }
 
-rmd_status rmd_cuda_kernels_create(rmd_device *gpu, rmd_precision precision, rmd_kernels **out)
+rmd_status rmd_cuda_kernels_create(rmd_device *gpu, rmd_precision precision, const rmd_physics *physics,
+                                   rmd_kernels **out)
 {
     bool mixed = precision == RMD_PRECISION_MIXED;
+    const char *plain = mixed ? "plain_mixed" : "plain_double";
+    const char *general = mixed ? "step_mixed" : "step_double";
     const char *names[KERNELS] = {[COUNT_BINS] = "count_bins",
                                   [SCAN_BINS] = "scan_bins",
                                   [FILL_BINS] = "fill_bins",
                                   [SETTLE_ATOMS] = "settle_atoms",
+                                  [MEASURE_BATHS] = "measure_baths",
                                   [CUT_TILES] = "cut_tiles",
                                   [BUILD_LISTS] = "build_lists",
-                                  [STEP] = mixed ? "step_mixed" : "step_double",
+                                  [DENSITY] = mixed ? "density_mixed" : "density_double",
+                                  [DENSITY_UNLISTED] = "density_unlisted",
+                                  [STEP] = physics->plain ? plain : general,
                                   [OBSERVE] = mixed ? "observe_mixed" : "observe_double",
                                   [STEP_UNLISTED] = "step_unlisted",
                                   [SUM_TILES] = "sum_tiles"};
+    const rmd_gpu_info *info = rmd_device_gpu_info(gpu);
     *out = NULL;
     cuda_kernels *self = calloc(1, sizeof *self);
     if (!self)
         return RMD_NO_MEMORY();
     self->precision = precision;
+    self->staged_rows = staged_rows(info, precision, &physics->pairing);
+    self->list_threads = list_threads(info);
     self->table = (rmd_kernels){.name = "cuda",
-                                .tiling = rmd_cuda_tiling(rmd_device_gpu_info(gpu), precision),
+                                .tiling = rmd_cuda_tiling(info, precision, physics),
                                 .count = count,
                                 .sort = sort,
                                 .list = list,
+                                .density = density,
                                 .step = step,
                                 .destroy = destroy};
     rmd_status status = rmd_module_load(rmd_md_image, &self->module);

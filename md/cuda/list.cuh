@@ -1,106 +1,154 @@
-// Phase 1, before its step: tiles and neighbour lists.
+// Phase 1, before its step: neighbour lists.
 #pragma once
 
 #include "md/cuda/halo.cuh"
 
-// A warp for each band. It cuts the band twice: once to learn how much room to claim, and once to fill it.
-KERNEL(RMD_CUT_THREADS, 1) cut_tiles(LAUNCH)
-{
-    const rmd_cells *cells = &launch.physics.cells;
-    rmd_slot &slot = slot_of(launch);
-    const rmd_shape shape = slot.shape;
-    int32_t band = blockIdx.x * (RMD_CUT_THREADS / RMD_WARP) + warp();
-    if (band >= shape.bands)
-        return;
-    rmd_cutter cutter;
-    rmd_start_band(cells, launch.slots, &job_of(launch), band, &cutter);
-    rmd_tally need = {};
-    while (rmd_cut_tile(cells, &shape, &cutter)) {
-        need.tiles++;
-        need.unlisted_tiles += cutter.tile.halo == 0;
-        need.groups += rmd_tile_groups(&cutter.tile);
-        need.largest_halo = max(need.largest_halo, cutter.tile.halo);
-    }
-    uint32_t tile = 0;
-    uint32_t group = 0;
-    if (lane() == 0) {
-        tile = atomicAdd(&slot.tally.tiles, need.tiles);
-        group = atomicAdd(&slot.tally.groups, need.groups);
-        atomicAdd(&slot.tally.unlisted_tiles, need.unlisted_tiles);
-        atomicMax(&slot.tally.largest_halo, need.largest_halo);
-        slot.bands[band] = {tile, need.tiles};
-    }
-    for (cutter.tile.end_bin = 0; rmd_cut_tile(cells, &shape, &cutter); tile++) {
-        cutter.tile.first_group = group;
-        group += rmd_tile_groups(&cutter.tile);
-        if (lane() == 0 && tile < slot.tile_room)
-            slot.tiles[tile] = cutter.tile;
-    }
-}
-
-// Packs entries into words as they come. Past the list's room it only counts them.
+// Puts a list together in shared memory, in the order that spares the step its bank conflicts: column k of
+// each word is for the places that equal lane + k modulo 8. The few entries for which their column has no
+// room go wherever there is some, and dummies of the right column fill the rest. A list that outgrows the
+// page is written out page by page. Past the list's room in global memory, entries are only counted.
 struct list_writer {
-    uint2 *next;
-    uint32_t room;
-    uint32_t length = 0;
-    uint2 word = {};
+    static constexpr uint32_t COLUMNS = RMD_ENTRIES_PER_WORD;
+    static_assert(RMD_PAGE_WORDS < 16, "a column's height has four bits");
+
+    uint4 *page, *out;
+    uint32_t room;        // in words
+    uint32_t written = 0; // words of earlier pages
+    uint32_t heights = 0;
+
+    __device__ uint32_t height(uint32_t column) const
+    {
+        return heights >> 4 * column & 15;
+    }
+
+    __device__ uint16_t &entry(uint32_t word, uint32_t column) const
+    {
+        return reinterpret_cast<uint16_t *>(page + word * RMD_WARP)[column];
+    }
+
+    __device__ void push(uint32_t column, uint32_t place)
+    {
+        entry(height(column), column) = place;
+        heights += 1U << 4 * column;
+    }
+
+    __device__ uint32_t entries() const
+    {
+        return __dp4a(heights & 0x0f0f0f0f, 0x01010101U, __dp4a(heights >> 4 & 0x0f0f0f0f, 0x01010101U, 0U));
+    }
+
+    __device__ void start_page()
+    {
+        auto pair = [](uint32_t column) {
+            return (lane() + column) % COLUMNS | (lane() + column + 1) % COLUMNS << 16;
+        };
+        for (int word = 0; word < RMD_PAGE_WORDS; word++)
+            page[word * RMD_WARP] = {pair(0), pair(2), pair(4), pair(6)};
+        heights = 0;
+    }
+
+    __device__ void write_page(uint32_t words)
+    {
+        for (uint32_t word = 0; word < words && written + words <= room; word++)
+            __stcs(out + (written + word) * RMD_GROUP, page[word * RMD_WARP]);
+        written += words;
+    }
 
     __device__ void add(uint32_t place)
     {
-        word = {__funnelshift_r(word.x, word.y, 16), __funnelshift_r(word.y, place, 16)};
-        if (++length % RMD_ENTRIES_PER_WORD == 0 && length <= room) {
-            *next = word;
-            next += RMD_GROUP;
+        uint32_t column = (place - lane()) % COLUMNS;
+        if (height(column) == RMD_PAGE_WORDS) {
+            if (heights == 0x11111111U * RMD_PAGE_WORDS) {
+                write_page(RMD_PAGE_WORDS);
+                start_page();
+            }
+            while (height(column) == RMD_PAGE_WORDS)
+                column = (column + 1) % COLUMNS;
         }
+        push(column, place);
+    }
+
+    // All lanes. A warp steps for as long as its longest list takes, so the others may as well spread out
+    // that far.
+    __device__ void finish()
+    {
+        uint32_t longest = max_of_lanes(written + RMD_CEIL_DIV(entries(), COLUMNS));
+        uint32_t words = min(longest - written, uint32_t(RMD_PAGE_WORDS));
+        for (uint32_t column = 0, spare = 0; column < COLUMNS; column++) {
+            for (uint32_t word = words; word < height(column); word++) {
+                while (height(spare) >= words)
+                    spare++;
+                push(spare, entry(word, column));
+            }
+        }
+        write_page(words);
     }
 };
 
-// Bit i is set if the atom at first + i is within reach. Testing and adding apart keeps the lanes in step:
-// all test alike, and they differ only in how many bits they then add.
-RMD_INLINE uint32_t find_hits(const float at[3], float reach_squared, uint32_t first, uint32_t count)
+struct search_halo {
+    float *x, *y, *z;
+};
+
+// Bit 31 - i is set if the atom at first + i is within reach; `first` is a multiple of 4. Testing and adding
+// apart keeps the lanes in step: all test alike, and they differ only in how many bits they then add.
+RMD_INLINE uint32_t find_hits(const search_halo &halo, const float at[3], float reach_squared, uint32_t first,
+                              uint32_t count)
 {
-    const point<float> *points = staged_points<float>() + first;
     uint32_t hits = 0;
-    for (uint32_t i = 0; i < count; i += RMD_SEARCH_STRIDE) {
-        uint32_t some = 0;
+    uint32_t tested = 0;
+    for (; tested < count; tested += RMD_SEARCH_STRIDE) {
 #pragma unroll
-        for (int k = 0; k < RMD_SEARCH_STRIDE; k++) {
-            float dx = at[0] - points[i + k].x;
-            float dy = at[1] - points[i + k].y;
-            float dz = at[2] - points[i + k].z;
-            some |= fmaf(dx, dx, fmaf(dy, dy, dz * dz)) < reach_squared ? 1U << k : 0;
+        for (int four = 0; four < RMD_SEARCH_STRIDE / 4; four++) {
+            float x[4], y[4], z[4];
+            rmd_load_row(halo.x + first + tested, four, x);
+            rmd_load_row(halo.y + first + tested, four, y);
+            rmd_load_row(halo.z + first + tested, four, z);
+#pragma unroll
+            for (int k = 0; k < 4; k++) {
+                float dx = at[0] - x[k];
+                float dy = at[1] - y[k];
+                float dz = at[2] - z[k];
+                float excess = fmaf(dx, dx, fmaf(dy, dy, fmaf(dz, dz, -reach_squared)));
+                hits = __funnelshift_l(__float_as_uint(excess), hits, 1); // shifts its sign in
+            }
         }
-        hits |= some << i;
     }
-    return count < 32 ? hits & ((1U << count) - 1) : hits;
+    return hits >> (tested - count) << (32 - count);
 }
 
 // The place in the staged halo at which each bin of each halo row starts.
 using bin_places = uint16_t[RMD_MAX_HALO_ROWS][RMD_MAX_TILE_BINS + 2 * RMD_FINE + 2];
 
-RMD_INLINE void list_neighbours(const rmd_tile &tile, const rmd_search &search, const bin_places &places,
-                                int row, uint32_t own_place, list_writer &list)
+RMD_INLINE void list_neighbours(const rmd_tile &tile, const rmd_search &search, const search_halo &halo,
+                                const bin_places &places, int row, uint32_t own_place, list_writer &list)
 {
-    const point<float> own = staged_points<float>()[own_place];
-    const float at[3] = {own.x, own.y, own.z};
+    constexpr uint32_t TOP_BIT = 1U << 31;
+    const float at[3] = {halo.x[own_place], halo.y[own_place], halo.z[own_place]};
     for (int side = 0; side < 3; side++) {
         for (int across = -1; across <= 1; across++) {
             int32_t first_bin, end_bin;
             rmd_search_window(&search, at, row, side, across, &first_bin, &end_bin);
             const uint16_t *bins = places[rmd_halo_row(&tile, side, row + across)];
-            for (uint32_t first = bins[first_bin], end = bins[end_bin]; first < end; first += 32) {
-                uint32_t hits = find_hits(at, search.reach_squared, first, min(32U, end - first));
+            uint32_t start = bins[first_bin];
+            uint32_t end = bins[end_bin];
+            uint32_t wanted = ~0U >> start % 4;
+            for (uint32_t first = start < end ? start / 4 * 4 : end; first < end; first += 32, wanted = ~0U) {
+                uint32_t hits =
+                    wanted & find_hits(halo, at, search.reach_squared, first, min(32U, end - first));
                 if (own_place - first < 32)
-                    hits &= ~(1U << (own_place - first));
-                for (; hits; hits &= hits - 1)
-                    list.add(first + __ffs(hits) - 1);
+                    hits &= ~(TOP_BIT >> (own_place - first));
+                while (hits) {
+                    uint32_t offset = __clz(hits);
+                    hits ^= TOP_BIT >> offset;
+                    list.add(first + offset);
+                }
             }
         }
     }
 }
 
 // A block for each tile, and a thread for each of its atoms.
-KERNEL(RMD_TILE_THREADS, 1024 / RMD_TILE_THREADS) build_lists(LAUNCH)
+KERNEL(RMD_LIST_THREADS, 1) build_lists(LAUNCH)
 {
     __shared__ rmd_run runs[RMD_MAX_HALO_ROWS];
     __shared__ bin_places places;
@@ -110,27 +158,39 @@ KERNEL(RMD_TILE_THREADS, 1024 / RMD_TILE_THREADS) build_lists(LAUNCH)
         return;
     const rmd_tile tile = slot.tiles[blockIdx.x];
     const rmd_search search = rmd_tile_search(&launch.physics, &tile);
+    uint4 *page = dynamic_shared<uint4>() + warp() * RMD_PAGE_WORDS * RMD_WARP + lane();
+    float *coordinates = reinterpret_cast<float *>(dynamic_shared<uint4>() + blockDim.x * RMD_PAGE_WORDS);
+    uint32_t stride = rmd_search_places(tile.halo);
+    const search_halo halo = {coordinates, coordinates + stride, coordinates + 2 * stride};
     find_runs(launch, tile, runs);
-    stage_halo<float, RMD_TILE_THREADS>(launch, tile, runs);
-    for (int row = warp(); row < rmd_halo_rows(&tile); row += RMD_TILE_THREADS / RMD_WARP)
+    visit_halo(launch, tile, runs,
+               [&](uint32_t place, const rmd_slot *, uint32_t, float x, float y, float z) {
+                   halo.x[place] = x, halo.y[place] = y, halo.z[place] = z;
+               });
+    for (int row = warp(); row < rmd_halo_rows(&tile); row += blockDim.x / RMD_WARP)
         for (int bin = lane(); bin <= search.halo_bins; bin += RMD_WARP)
             places[row][bin] = runs[row].place - runs[row].first +
                                rmd_bin_index(cells, &runs[row], tile.first_bin - RMD_FINE + bin);
     __syncthreads();
 
     uint32_t longest = 0;
-    for (uint32_t n = threadIdx.x; n < tile.atoms; n += RMD_TILE_THREADS) {
-        int row;
-        uint32_t index = rmd_tile_atom(cells, &slot, &tile, n, &row);
-        const rmd_run &run = runs[rmd_halo_row(&tile, 1, row)];
-        uint32_t place = run.place + index - run.first;
-        uint2 *head = list_of(slot, tile, n);
-        list_writer list = {head + RMD_GROUP, slot.list_room};
-        list_neighbours(tile, search, places, row, place, list);
-        while (list.length % RMD_ENTRIES_PER_WORD)
-            list.add(0);
-        *reinterpret_cast<rmd_list_head *>(head) = {index, uint16_t(place), uint16_t(list.length)};
-        longest = max(longest, list.length);
+    for (uint32_t n = threadIdx.x; n - lane() < tile.atoms; n += blockDim.x) {
+        list_place out = list_of(slot, tile, n);
+        list_writer list = {page, out.words, slot.list_room / RMD_ENTRIES_PER_WORD};
+        uint32_t index = RMD_NO_ATOM;
+        uint32_t place = 0;
+        list.start_page();
+        if (n < tile.atoms) {
+            int row;
+            index = rmd_tile_atom(cells, &slot, &tile, n, &row);
+            const rmd_run &run = runs[rmd_halo_row(&tile, 1, row)];
+            place = run.place + index - run.first;
+            list_neighbours(tile, search, halo, places, row, place, list);
+        }
+        list.finish();
+        uint32_t length = n < tile.atoms ? list.written * RMD_ENTRIES_PER_WORD : 0;
+        *reinterpret_cast<rmd_list_head *>(out.head) = {index, uint16_t(place), uint16_t(length)};
+        longest = max(longest, length);
     }
     longest = max_of_lanes(longest);
     if (lane() == 0 && longest > slot.list_room)

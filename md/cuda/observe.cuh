@@ -40,13 +40,15 @@ template <int THREADS> struct observer {
     const rmd_launch &launch;
     double sum = 0; // lane i keeps its warp's share of sum i
 
-    __device__ void add(const rmd_stepper &stepper, bool present, uint32_t index, const rmd_pair_sums &pairs)
+    __device__ void add(const rmd_stepper &stepper, uint32_t index, const rmd_mover &mover,
+                        const rmd_pair_sums &pairs)
     {
+        bool present = index != RMD_NO_ATOM;
         const rmd_physics &physics = launch.physics;
         const rmd_job &job = job_of(launch);
         rmd_observed atom = {};
         if (present)
-            atom = rmd_observe_atom(&physics, &stepper, index, &pairs);
+            atom = rmd_observe_atom(&physics, &stepper, index, &mover, &pairs);
         if (present && launch.frame)
             rmd_add_to_frame(&physics.cells, &stepper, index, &atom, launch.frame);
         if (job.sums_at) {
@@ -61,10 +63,13 @@ template <int THREADS> struct observer {
         double values[RMD_PROFILE_VALUES];
         rmd_bin_values(&physics, &atom, values);
         uint64_t *report = stepper.slot->report;
-        if (job.profile_at)
-            add_to_mesh<RMD_PROFILE_VALUES>(
-                report + job.profile_at,
-                present ? rmd_mesh_cell(&physics.cells, &physics.profile, &atom) : NO_CELL, values);
+        if (job.profile_at) {
+            uint32_t bin = rmd_mesh_cell(&physics.cells, &physics.profile, &atom);
+            add_to_mesh<RMD_PROFILE_VALUES>(report + job.profile_at, present ? bin : NO_CELL, values);
+            if (physics.pairing.species > 1)
+                add_to_mesh<1>(report + job.profile_at + rmd_species_words_at(&physics),
+                               present ? rmd_species_cell(&physics, bin, &atom) : NO_CELL, values);
+        }
         if (job.grid_at)
             add_to_mesh<RMD_GRID_VALUES>(
                 report + job.grid_at, present ? rmd_mesh_cell(&physics.cells, &physics.grid, &atom) : NO_CELL,

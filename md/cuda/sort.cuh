@@ -22,8 +22,10 @@ RMD_INLINE uint32_t *binned_numbers(const rmd_slot &slot)
 KERNEL(RMD_SORT_THREADS, 1) count_bins(LAUNCH)
 {
     uint32_t bin = arrival_bin(launch, blockIdx.x * RMD_SORT_THREADS + threadIdx.x);
-    if (bin != RMD_ELSEWHERE)
+    if (bin < RMD_ABSORBED)
         atomicAdd(&slot_of(launch).bin_fill[bin], 1);
+    else if (bin == RMD_ABSORBED)
+        rmd_atomic_add(&rmd_survey_of(&slot_of(launch))->absorbed, 1);
 }
 
 // One block for each slice, and one thread for each cell of RMD_FINE bins.
@@ -66,7 +68,7 @@ KERNEL(RMD_SORT_THREADS, 1) fill_bins(LAUNCH)
     const rmd_slot &slot = slot_of(launch);
     uint32_t number = blockIdx.x * RMD_SORT_THREADS + threadIdx.x;
     uint32_t bin = arrival_bin(launch, number);
-    if (bin != RMD_ELSEWHERE)
+    if (bin < RMD_ABSORBED)
         binned_numbers(slot)[slot.bin_start[bin] + atomicSub(&slot.bin_fill[bin], 1) - 1] = number;
 }
 

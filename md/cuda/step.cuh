@@ -6,45 +6,36 @@
 #include "md/cuda/halo.cuh"
 #include "md/cuda/observe.cuh"
 
-// The hardware's approximation is good to one unit in the last place of a float.
-RMD_INLINE float reciprocal(float value)
-{
-    float result;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
-    return result;
-}
+enum class variant {
+    plain,   // one species of Lennard-Jones, and nothing else
+    general, // any law, masses, holds and thermostats
+    observe, // the same, and it writes down what is due
+    density, // the first half of an EAM step
+};
 
-// One third-order refinement takes it to double precision, without the special cases of a full division.
-RMD_INLINE double reciprocal(double value)
-{
-    double guess;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(value));
-    double error = fma(-value, guess, 1.0);
-    return fma(guess, fma(error, error, error), guess);
-}
-
-template <class Real, bool OBSERVE> struct pair_summer {
-    point<Real> at;
-    Real cutoff_squared, energy_shift;
+template <class Real, rmd_law LAW, bool MIXTURE, bool OBSERVE> struct pair_summer {
+    const rmd_pairing &pairing;
+    const staged_halo<Real> halo;
+    const Real *rows;
+    Real at[4];
     Real force[3] = {}, energy = 0, virial[6] = {};
 
     __device__ void add(uint32_t place)
     {
-        const point<Real> other = staged_points<Real>()[place];
-        Real d[3] = {at.x - other.x, at.y - other.y, at.z - other.z};
-        Real r2 = fma(d[0], d[0], fma(d[1], d[1], d[2] * d[2]));
-        bool within = r2 < cutoff_squared;
-        Real s2 = reciprocal(r2);
-        s2 = within ? s2 : 0;
-        Real s4 = s2 * s2;
-        Real scale = s4 * s4 * fma(s4, s2, Real(-0.5));
+        Real other[4];
+        Real terms[RMD_TERMS];
+        halo.get(place, other);
+        const Real d[3] = {at[0] - other[0], at[1] - other[1], at[2] - other[2]};
+        const Real marks[2] = {at[3], other[3]};
+        rmd_pair_terms(LAW, MIXTURE, &pairing, rows, fma(d[0], d[0], fma(d[1], d[1], d[2] * d[2])), marks,
+                       terms);
+        Real scale = terms[RMD_SCALE];
         for (int axis = 0; axis < 3; axis++)
             force[axis] = fma(scale, d[axis], force[axis]);
+        energy += terms[RMD_ENERGY];
         if constexpr (OBSERVE) {
-            Real s6 = s4 * s2;
             Real fx = scale * d[0];
             Real fy = scale * d[1];
-            energy += fma(s6, s6 - 1, within ? -energy_shift : 0);
             virial[0] = fma(fx, d[0], virial[0]);
             virial[1] = fma(fy, d[1], virial[1]);
             virial[2] = fma(scale * d[2], d[2], virial[2]);
@@ -54,45 +45,66 @@ template <class Real, bool OBSERVE> struct pair_summer {
         }
     }
 
-    __device__ rmd_pair_sums sums() const
+    __device__ void add_two(uint32_t entries)
     {
+        add(entries & 0xffff);
+        add(entries >> 16);
+    }
+
+    // Lists are read once a step and are far larger than any cache: they are loaded a word ahead of their
+    // use, and marked as streaming, so that they do not push out the positions that neighbouring tiles share.
+    __device__ rmd_pair_sums sum(uint2 head, uint4 word, const uint4 *words)
+    {
+        halo.get(head.y & 0xffff, at);
+        for (int left = (head.y >> 16) / RMD_ENTRIES_PER_WORD; left > 0; left--) {
+            uint4 entries = word;
+            words += RMD_GROUP;
+            if (left > 1)
+                word = __ldcs(words);
+            add_two(entries.x);
+            add_two(entries.y);
+            add_two(entries.z);
+            add_two(entries.w);
+        }
         return {{force[0], force[1], force[2]},
-                energy,
+                OBSERVE || LAW == RMD_LAW_DENSITY ? energy : 0,
                 {virial[0], virial[1], virial[2], virial[3], virial[4], virial[5]}};
     }
 };
 
-// Lists are read once a step and are far larger than any cache: they are loaded two words ahead of their use,
-// and marked as streaming, so that they do not push out the positions that neighbouring tiles share.
-template <class Real, bool OBSERVE>
-RMD_INLINE rmd_pair_sums sum_list(const rmd_physics &physics, const uint2 *list, uint32_t *index)
+template <class Real, variant VARIANT>
+RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const staged_halo<Real> &halo, list_place list,
+                                  uint32_t *index)
 {
-    uint2 head = __ldcs(list);
-    uint2 word = __ldcs(list + RMD_GROUP);
-    uint2 next = __ldcs(list + 2 * RMD_GROUP);
+    constexpr bool OBSERVE = VARIANT == variant::observe;
+    const rmd_pairing &pairing = launch.physics.pairing;
+    const Real *rows = halo.rows(launch);
+    uint2 head = __ldcs(list.head);
+    uint4 word = __ldcs(list.words);
     *index = head.x;
-    pair_summer<Real, OBSERVE> summer = {staged_points<Real>()[head.y & 0xffff], Real(physics.cutoff_squared),
-                                         Real(physics.energy_shift)};
-    list += 3 * RMD_GROUP;
-    for (int left = (head.y >> 16) / RMD_ENTRIES_PER_WORD; left > 0; left--, list += RMD_GROUP) {
-        uint2 entries = word;
-        word = next;
-        if (left > 2)
-            next = __ldcs(list);
-        summer.add(entries.x & 0xffff);
-        summer.add(entries.x >> 16);
-        summer.add(entries.y & 0xffff);
-        summer.add(entries.y >> 16);
-    }
-    return summer.sums();
+#define SUM(law, mixture) \
+    pair_summer<Real, law, mixture, OBSERVE>{pairing, halo, rows}.sum(head, word, list.words)
+#define SUM_ANY(law) (pairing.species > 1 ? SUM(law, true) : SUM(law, false))
+    if constexpr (VARIANT == variant::plain)
+        return SUM(RMD_LAW_LJ, false);
+    else if constexpr (VARIANT == variant::density)
+        return SUM_ANY(RMD_LAW_DENSITY);
+    else
+        return pairing.law == RMD_LAW_LJ    ? SUM_ANY(RMD_LAW_LJ)
+               : pairing.law == RMD_LAW_EAM ? SUM_ANY(RMD_LAW_EAM)
+                                            : SUM(RMD_LAW_TABLE, true);
+#undef SUM_ANY
+#undef SUM
 }
 
 // LISTED picks the tiles that this kernel takes: those with lists, or those without.
-template <class Real, bool OBSERVE, bool LISTED, int THREADS>
+template <class Real, variant VARIANT, bool LISTED, int THREADS>
 RMD_INLINE void step_tile(const rmd_launch &launch)
 {
+    constexpr bool PLAIN = VARIANT == variant::plain;
     __shared__ rmd_run runs[RMD_MAX_HALO_ROWS];
     __shared__ rmd_stepper stepper;
+    __shared__ rmd_bath_setting settings[RMD_MAX_THERMOSTATS];
     static_assert(sizeof runs >= sizeof(typename observer<THREADS>::warp_sums));
     const rmd_physics &physics = launch.physics;
     const rmd_slot &slot = slot_of(launch);
@@ -101,56 +113,68 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
     const rmd_tile tile = slot.tiles[blockIdx.x];
     if ((tile.halo > 0) != LISTED)
         return;
+    const uint32_t beat = job_of(launch).beat;
+    const rmd_law law = VARIANT == variant::density ? RMD_LAW_DENSITY : physics.pairing.law;
     if (threadIdx.x == RMD_WARP)
-        stepper = rmd_make_stepper(&physics, &slot, job_of(launch).phase);
+        stepper = rmd_make_stepper(&physics, &slot, beat);
+    if (!PLAIN && VARIANT != variant::density && warp() == 2 && lane() < physics.baths)
+        settings[lane()] = rmd_set_bath(&physics, &slot, beat, lane());
     find_runs(launch, tile, runs);
-    if constexpr (LISTED) {
-        stage_halo<Real, THREADS>(launch, tile, runs);
-        __syncthreads();
-    }
+    const staged_halo<Real> halo = {RMD_DUMMIES + tile.halo};
+    if constexpr (LISTED)
+        halo.template fill<PLAIN>(launch, tile, runs, law);
 
     observer<THREADS> observations = {launch};
     for (uint32_t n = threadIdx.x; n - lane() < tile.atoms; n += THREADS) {
-        bool present = n < tile.atoms;
-        uint32_t index = 0;
+        uint32_t index = RMD_NO_ATOM;
         rmd_pair_sums pairs = {};
-        if (present && LISTED) {
-            pairs = sum_list<Real, OBSERVE>(physics, list_of(slot, tile, n), &index);
-        } else if (present) {
+        if constexpr (LISTED) {
+            pairs = sum_list<Real, VARIANT>(launch, halo, list_of(slot, tile, n), &index);
+        } else if (n < tile.atoms) {
             int row;
             index = rmd_tile_atom(&physics.cells, &slot, &tile, n, &row);
-            pairs = rmd_sum_unlisted(&physics, &tile, runs, row, index);
+            pairs = rmd_sum_unlisted(&physics, law, &tile, runs, row, index);
         }
-        if constexpr (OBSERVE)
-            observations.add(stepper, present, index, pairs);
-        if (present)
-            rmd_move_atom(&physics, &stepper, index, pairs.force);
+        if constexpr (VARIANT == variant::density) {
+            if (index != RMD_NO_ATOM)
+                rmd_embed_atom(&physics, &slot, index, pairs.energy);
+        } else {
+            rmd_bath_tally tally = {rmd_bath_words(&physics, &slot, beat)};
+            rmd_mover atom = rmd_push_atom(&physics, &stepper, index, pairs.force, PLAIN, settings, &tally);
+            if constexpr (VARIANT == variant::observe)
+                observations.add(stepper, index, atom, pairs);
+            rmd_move_atom(&physics, &stepper, index, &atom, PLAIN, settings, &tally);
+        }
     }
-    if constexpr (OBSERVE)
+    if constexpr (VARIANT == variant::observe)
         observations.finish(runs);
 }
 
-KERNEL(RMD_TILE_THREADS, RMD_MIXED_BLOCKS) step_mixed(LAUNCH)
-{
-    step_tile<float, false, true, RMD_TILE_THREADS>(launch);
-}
+#define STEP_KERNEL(name, Real, kind, listed, threads, blocks)   \
+    KERNEL(threads, blocks) name(LAUNCH)                         \
+    {                                                            \
+        step_tile<Real, variant::kind, listed, threads>(launch); \
+    }
 
-KERNEL(RMD_TILE_THREADS, 1024 / RMD_TILE_THREADS) observe_mixed(LAUNCH)
-{
-    step_tile<float, true, true, RMD_TILE_THREADS>(launch);
-}
+STEP_KERNEL(plain_mixed, float, plain, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
+STEP_KERNEL(step_mixed, float, general, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
+STEP_KERNEL(observe_mixed, float, observe, true, RMD_TILE_THREADS, 768 / RMD_TILE_THREADS)
+STEP_KERNEL(density_mixed, float, density, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
+STEP_KERNEL(plain_double, double, plain, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
+STEP_KERNEL(step_double, double, general, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
+STEP_KERNEL(observe_double, double, observe, true, RMD_DOUBLE_THREADS, 1)
+STEP_KERNEL(density_double, double, density, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
+STEP_KERNEL(step_unlisted, double, observe, false, RMD_TILE_THREADS, 1)
+STEP_KERNEL(density_unlisted, double, density, false, RMD_TILE_THREADS, 1)
 
-KERNEL(RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS) step_double(LAUNCH)
+// The end of phase 0, if a thermostat scales: the sums for the first step.
+KERNEL(RMD_SORT_THREADS, 1) measure_baths(LAUNCH)
 {
-    step_tile<double, false, true, RMD_DOUBLE_THREADS>(launch);
-}
-
-KERNEL(RMD_DOUBLE_THREADS, 1) observe_double(LAUNCH)
-{
-    step_tile<double, true, true, RMD_DOUBLE_THREADS>(launch);
-}
-
-KERNEL(RMD_TILE_THREADS, 1) step_unlisted(LAUNCH)
-{
-    step_tile<double, true, false, RMD_TILE_THREADS>(launch);
+    const rmd_slot &slot = slot_of(launch);
+    const rmd_stepper stepper = rmd_make_stepper(&launch.physics, &slot, 1);
+    uint32_t index = blockIdx.x * RMD_SORT_THREADS + threadIdx.x;
+    rmd_mover atom =
+        rmd_load_atom(&launch.physics, &stepper, index < stepper.count ? index : RMD_NO_ATOM, false);
+    rmd_bath_tally tally = {rmd_bath_words(&launch.physics, &slot, 0)};
+    rmd_measure_baths(&launch.physics, &atom, &tally);
 }

@@ -1,0 +1,43 @@
+/* The constants of a run that are too many to travel with each launch, and stay in device memory. */
+#ifndef RMD_DETAILS_H
+#define RMD_DETAILS_H
+
+#include "base/status.h"
+#include "md/state.h"
+
+/* Masses are in energy / velocity^2. A held species has none, so it counts for no temperature and no flow. */
+typedef struct {
+    double mass, per_mass, root_mass;
+    double held_velocity[3];
+} rmd_kind;
+
+typedef struct {
+    double per_step;
+    uint32_t first_row, pieces;
+} rmd_embedding;
+
+/* A thermostat, in the kernels' axes. */
+typedef struct {
+    rmd_thermostat_style style;
+    bool everywhere;
+    rmd_region region;
+    double acts[3]; /* 1 for the components that it acts on, else 0 */
+    double rate;    /* 1 / damping */
+    int64_t ramp[2];
+} rmd_bath;
+
+typedef struct __attribute__((aligned(32))) rmd_details {
+    rmd_kind kinds[RMD_MAX_SPECIES];
+    rmd_bath baths[RMD_MAX_THERMOSTATS];
+    rmd_embedding embeddings[RMD_MAX_SPECIES];
+    double last_density;
+    /* Then come the pairing's rows, as doubles and as floats. */
+} rmd_details;
+
+/* A pairing without its rows. */
+rmd_pairing rmd_pairing_make(const rmd_potential *potential, double length_unit);
+size_t rmd_details_bytes(const rmd_pairing *pairing);
+/* Fills zeroed host memory of that size, and points the physics at the copy that will lie at `on_device`. */
+void rmd_details_make(const rmd_model *model, rmd_physics *physics, void *on_host, const void *on_device);
+
+#endif

@@ -1,0 +1,103 @@
+/* An atom's sums over its pairs, and the slow way to them, for tiles that have no lists. */
+#ifndef RMD_PAIRS_H
+#define RMD_PAIRS_H
+
+#include "md/details.h"
+#include "md/laws.h"
+#include "md/tiles.h"
+
+/* What a dummy's staged coordinates are: out of every atom's reach, and still finite when squared. */
+#define RMD_FAR_AWAY 1e9
+
+/* In staged units, and without their constant factors. */
+typedef struct {
+    double force[3];
+    double energy;
+    double virial[6];
+} rmd_pair_sums;
+
+RMD_INLINE uint32_t rmd_species_of(const rmd_slot *slot, uint32_t index)
+{
+    return ((const rmd_tag *)rmd_field_array(slot->block, slot->tally.count, RMD_FIELD_TAG))[index].type - 1U;
+}
+
+/* An atom's mark for this law; see md/laws.h. While densities are summed, the slopes are not yet there. */
+RMD_FOR_REAL void rmd_mark_atom(const rmd_pairing *pairing, rmd_law law, const rmd_slot *slot, uint32_t index,
+                                Real *mark)
+{
+    *mark = rmd_make_mark(pairing, law == RMD_LAW_EAM ? (Real)slot->embedding[index] : (Real)0,
+                          pairing->species > 1 ? rmd_species_of(slot, index) : 0);
+}
+
+/* Keeps F' and F at the atom's density, for the step that follows. */
+RMD_INLINE void rmd_embed_atom(const rmd_physics *physics, const rmd_slot *slot, uint32_t index,
+                               double density)
+{
+    const rmd_details *details = physics->details;
+    const rmd_embedding *curve =
+        &details->embeddings[physics->pairing.species > 1 ? rmd_species_of(slot, index) : 0];
+    int32_t piece = rmd_part_of(density, curve->per_step, (int32_t)curve->pieces);
+    double t = density * curve->per_step - piece;
+    t = t > 1 ? 1 : t;
+    double row[4];
+    rmd_load_row((const double *)physics->pairing.rows[RMD_PRECISION_DOUBLE],
+                 curve->first_row + (uint32_t)piece, row);
+    double slope = rmd_cubic_slope(row, t) * curve->per_step;
+    slot->embedding[index] = slope;
+    slot->embedding[slot->tally.count + index] =
+        rmd_cubic_value(row, t) + slope * RMD_MAX(density - details->last_density, 0.0);
+}
+
+RMD_INLINE void rmd_add_pair(const rmd_pairing *pairing, rmd_law law, const double d[3],
+                             const double marks[2], rmd_pair_sums *sums)
+{
+    double r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+    if (r2 >= pairing->cutoff_squared)
+        return;
+    double terms[RMD_TERMS];
+    rmd_pair_terms(law, pairing->species > 1, pairing, (const double *)pairing->rows[RMD_PRECISION_DOUBLE],
+                   r2, marks, terms);
+    double scale = terms[RMD_SCALE];
+    sums->energy += terms[RMD_ENERGY];
+    for (int axis = 0; axis < 3; axis++) {
+        sums->force[axis] += scale * d[axis];
+        sums->virial[axis] += scale * d[axis] * d[axis];
+    }
+    sums->virial[3] += scale * d[0] * d[1];
+    sums->virial[4] += scale * d[0] * d[2];
+    sums->virial[5] += scale * d[1] * d[2];
+}
+
+/* For a tile whose halo is too large to stage: tries every atom of the nine runs round this one, straight
+ * from the slices' arrays and in double precision. */
+RMD_INLINE rmd_pair_sums rmd_sum_unlisted(const rmd_physics *physics, rmd_law law, const rmd_tile *tile,
+                                          const rmd_run *runs, int row, uint32_t index)
+{
+    const rmd_cells *cells = &physics->cells;
+    const rmd_run *own = &runs[rmd_halo_row(tile, 1, row)];
+    rmd_pair_sums sums = {{0, 0, 0}, 0, {0, 0, 0, 0, 0, 0}};
+    double at[3];
+    double marks[2];
+    rmd_mark_atom(&physics->pairing, law, own->slot, index, &marks[0]);
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = own->positions[rmd_component(cells, axis, own->stride, index)];
+    for (int i = 0; i < 9; i++) {
+        const rmd_run *run = &runs[rmd_halo_row(tile, i / 3, row + i % 3 - 1)];
+        for (int32_t other = run->first; other < run->end; other++) {
+            uint32_t atom = 0;
+            double shift[3] = {run->shift[0], run->shift[1],
+                               rmd_run_image(run, other, &atom) * cells->length[2]};
+            double d[3];
+            for (int axis = 0; axis < 3; axis++)
+                d[axis] =
+                    (at[axis] - run->positions[rmd_component(cells, axis, run->stride, atom)] - shift[axis]) *
+                    physics->per_length;
+            rmd_mark_atom(&physics->pairing, law, run->slot, atom, &marks[1]);
+            if (run != own || other != (int32_t)index)
+                rmd_add_pair(&physics->pairing, law, d, marks, &sums);
+        }
+    }
+    return sums;
+}
+
+#endif
