@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "daemon/commands.h"
 #include "daemon/engine.h"
+#include "daemon/headroom.h"
 #include "daemon/health.h"
 #include "daemon/snapshot.h"
 #include "daemon/system.h"

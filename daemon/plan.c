@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/commands.h"
 #include "daemon/fields.h"
+#include "daemon/headroom.h"
 #include "daemon/ring.h"
 #include "daemon/snapshot.h"
 #include "daemon/system.h"
@@ -151,8 +152,8 @@ static void print_forecast(const planning *self, const forecast *one)
     if (plan->resident)
         printf("  window        the whole box is resident\n");
     else
-        printf("  window        %u working slots for each of %u workers; the box streams\n", plan->window,
-               plan->workers);
+        printf("  window        %u working slots a worker, and %u worker%s; the box streams\n", plan->window,
+               plan->workers, plan->workers == 1 ? "" : "s");
     if (one == &self->on_gpu)
         printf("  GPU memory    %s\n", rmd_bytes_text(layout->gpu_bytes).text);
     printf("  host memory   %s%s\n", rmd_bytes_text(layout->host_bytes).text,

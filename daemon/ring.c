@@ -1,6 +1,7 @@
 #include "daemon/ring.h"
 
 #include "base/log.h"
+#include "daemon/headroom.h"
 #include "daemon/members.h"
 #include "transport/mpi.h"
 #include "transport/ucx.h"

@@ -8,8 +8,6 @@
 #include "md/worker.h"
 
 #include <stdio.h>
-#include <sys/resource.h>
-#include <uv.h>
 
 enum {
     GPU_LAUNCH_ATOMS = 1 << 20,
@@ -126,16 +124,4 @@ rmd_shortfall rmd_sizing_shortfall(const rmd_layout *layout, const rmd_budget *b
                  "this run needs at least %s of host memory and some to grow into, and %s are free",
                  rmd_bytes_text(layout->host_bytes).text, rmd_bytes_text(budget->host).text);
     return result;
-}
-
-uint64_t rmd_free_host_bytes(void)
-{
-    uint64_t bytes = uv_get_free_memory();
-    uint64_t group_limit = uv_get_constrained_memory();
-    struct rlimit limit;
-    if (group_limit > 0)
-        bytes = RMD_MIN(bytes, group_limit);
-    if (getrlimit(RLIMIT_AS, &limit) == 0)
-        bytes = RMD_MIN(bytes, limit.rlim_cur);
-    return bytes;
 }

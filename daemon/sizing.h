@@ -47,7 +47,4 @@ typedef struct {
 /* For a layout that does not fit: what it needs and what there is. */
 rmd_shortfall rmd_sizing_shortfall(const rmd_layout *layout, const rmd_budget *budget);
 
-/* The memory that this process could still take on the host. */
-uint64_t rmd_free_host_bytes(void);
-
 #endif
