@@ -13,6 +13,7 @@
 import json
 import os
 import random
+import re
 import socket
 import subprocess
 import time
@@ -21,9 +22,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from checks import assert_same_frame
-from program import TIMEOUT_SECONDS, Result, value_text
+from program import MELT, PROGRAM, TIMEOUT_SECONDS, WRAPPER, Result, value_text
 
 POLL_SECONDS = 0.01
+
+# 2,880 atoms in 26 slices, which is wider than the window of 15 or 8. Dumps and rows fall inside passes.
+BAR = MELT | {
+    "system.cells": (45, 4, 4),
+    "neighbor.every": 5,
+    "neighbor.skin": 0.4,
+    "run.steps": 83,
+    "output.thermo_every": 7,
+    "output.dump_every": 29,
+}
+WALLS = {"system.boundary": "reflect"}
+DOUBLE = {"run.precision": "double"}
 
 ENVIRONMENT = {
     "UCX_NET_DEVICES": "lo",
@@ -52,12 +65,23 @@ def free_ports(count):
     return list(ports)
 
 
+def is_instrumented():
+    """Whether a sanitizer or a wrapper adds memory of its own."""
+    return bool(WRAPPER or re.search(rb"__[at]san_init", PROGRAM.read_bytes()))
+
+
+def address_space_cap():
+    """A launcher that allows 4 GB, unless a sanitizer needs more."""
+    return [] if is_instrumented() else ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh"]
+
+
 def set_options(settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value_text(value)}")]
 
 
 def plan_of(ringmd, case, *options, **how):
-    return json.loads(ringmd.call("plan", ringmd.write_case(case), "--json", *options, **how).expect(0).stdout)
+    result = ringmd.call("plan", ringmd.write_case(case), "--json", *options, **how)
+    return json.loads(result.expect(0).stdout)
 
 
 def assert_same_output(one, other):
@@ -129,14 +153,14 @@ class Ring:
             assert running and time.monotonic() < deadline, f"waited in vain:\n{self.log}"
             time.sleep(POLL_SECONDS)
 
-    def await_step(self, step):
-        """Until thermo.csv has a row of this step or a later one."""
-        def reached():
-            path = self.directory / "thermo.csv"
-            rows = path.read_text().split("\n")[1:-1] if path.exists() else []
-            return rows and int(rows[-1].split(",")[0]) >= step
+    def last_step(self):
+        """That of the last whole row of thermo.csv, or -1."""
+        path = self.directory / "thermo.csv"
+        rows = path.read_text().split("\n")[1:-1] if path.exists() else []
+        return int(rows[-1].split(",")[0]) if rows else -1
 
-        self.await_that(reached)
+    def await_step(self, step):
+        self.await_that(lambda: self.last_step() >= step)
 
     def send(self, rank, signal):
         os.kill(self.pid(rank), signal)
@@ -193,6 +217,17 @@ class UcxRing(Ring):
         """The process. It takes the place of any earlier one of this rank."""
         self.members[rank] = self.spawn([*prefix, *self.command(settings or {}), "--rank", str(rank)])
         return self.members[rank]
+
+    def address(self, rank):
+        host, port = self.nodes[rank].split(":")
+        return host, int(port)
+
+    def await_listening(self, rank):
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex(self.address(rank)) == 0
+
+        self.await_that(listens)
 
     def pid(self, rank):
         return self.members[rank].pid
