@@ -138,6 +138,13 @@ static rmd_status query_cuda(ucp_context_h context, bool *cuda_aware)
     return RMD_OK;
 }
 
+static bool is_1_13_or_older(void)
+{
+    unsigned major, minor, release;
+    ucp_get_version(&major, &minor, &release);
+    return major == 1 && minor <= 13;
+}
+
 static rmd_status configure(ucp_config_t *config, const char *device, bool want_gpu)
 {
     if (device)
@@ -146,10 +153,10 @@ static rmd_status configure(ucp_config_t *config, const char *device, bool want_
      * versions of UCX crash on the offer. */
     if (!want_gpu)
         RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "SHM_DEVICES", "memory"));
-    /* When a peer hangs up during a zero-copy send over TCP, UCX may complete it twice and abort. Copies are
-     * nearly as fast if the segments are large, and RDMA transfers heed neither setting. */
+    /* When a peer hangs up during a zero-copy send over TCP, UCX 1.13 may complete it twice and abort. Copies
+     * are nearly as fast if the segments are large, and RDMA transfers heed neither setting. */
     bool may_use_tcp = !device || if_nametoindex(device) != 0;
-    if (may_use_tcp) {
+    if (may_use_tcp && is_1_13_or_older()) {
         RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "ZCOPY_THRESH", "inf"));
         RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "TX_SEG_SIZE", "64k"));
     }
