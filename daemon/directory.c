@@ -16,6 +16,7 @@
 
 #define LOCK_FILE ".lock"
 #define DAMAGED_SUFFIX ".damaged"
+#define KEPT_SUFFIX ".kept"
 
 static const struct {
     const char *name, *extension;
@@ -173,13 +174,27 @@ static rmd_status remove_entry(const entry *found, void *context)
     return found->folder == RMD_CHECKPOINTS ? rmd_checkpoint_remove(found->path) : remove_file(found->path);
 }
 
+/* A checkpoint's folder stays if the user has files in it, but the next run may need its name. */
+static rmd_status vacate_entry(const entry *found, void *context)
+{
+    char kept[PATH_MAX];
+    RMD_TRY(remove_entry(found, NULL));
+    if (found->state != WHOLE || access(found->path, F_OK) != 0)
+        return RMD_OK;
+    RMD_TRY(rmd_path(kept, "%s" KEPT_SUFFIX, found->path));
+    if (rename(found->path, kept) != 0)
+        return RMD_FAIL(RMD_MACHINE, "cannot rename %s to %s: %s", found->path, kept, strerror(errno));
+    rmd_note("files that ringmd did not write have moved from %s to %s", found->path, kept);
+    return RMD_OK;
+}
+
 /* In an order that leaves no checkpoint without the rows that it counts on. */
 rmd_status rmd_directory_clear(const char *directory)
 {
     char path[PATH_MAX];
     RMD_TRY(remove_named(directory, RMD_SUMMARY_FILE));
     for (rmd_folder folder = 0; folder < RMD_FOLDERS; folder++) {
-        RMD_TRY(visit_entries(directory, folder, remove_entry, NULL));
+        RMD_TRY(visit_entries(directory, folder, vacate_entry, NULL));
         RMD_TRY(rmd_path(path, "%s/%s", directory, FOLDERS[folder].name));
         rmdir(path); /* it stays if the user has files in it */
     }
@@ -232,6 +247,20 @@ rmd_status rmd_directory_checkpoints(const char *directory, int64_t **steps, siz
         qsort(list.steps, list.count, sizeof *list.steps, by_step);
     *steps = list.steps;
     *count = list.count;
+    return status;
+}
+
+rmd_status rmd_directory_prune(const char *directory, size_t keep)
+{
+    char path[PATH_MAX];
+    int64_t *steps = NULL;
+    size_t count = 0;
+    rmd_status status = rmd_directory_checkpoints(directory, &steps, &count);
+    for (size_t i = 0; status == RMD_OK && i + keep < count; i++) {
+        status = rmd_path(path, "%s/%s", directory, rmd_entry_at(RMD_CHECKPOINTS, steps[i]).text);
+        status = status == RMD_OK ? rmd_checkpoint_remove(path) : status;
+    }
+    free(steps);
     return status;
 }
 

@@ -32,13 +32,15 @@ rmd_status rmd_directory_lock(const char *directory, bool create, int *lock);
 rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark);
 bool rmd_directory_has_mark(const char *directory, uint64_t mark);
 
-/* The functions below are for the holder of the lock. They touch nothing that ringmd did not write. */
+/* The functions below are for the holder of the lock. They remove nothing that ringmd did not write. */
 rmd_status rmd_directory_has_results(const char *directory, bool *has);
 rmd_status rmd_directory_clear(const char *directory);
 /* Removes the summary, all drafts, and the snapshots from `step` on. */
 rmd_status rmd_directory_rewind(const char *directory, int64_t step);
 /* The steps of the checkpoints, oldest first. The caller frees *steps. */
 rmd_status rmd_directory_checkpoints(const char *directory, int64_t **steps, size_t *count);
+/* Removes all checkpoints but the newest `keep`. */
+rmd_status rmd_directory_prune(const char *directory, size_t keep);
 /* Renames a checkpoint to STEP.damaged, where no run will look at it again. */
 rmd_status rmd_directory_set_aside(const char *directory, int64_t step);
 

@@ -5,22 +5,6 @@
 #include "daemon/directory.h"
 #include "daemon/history.h"
 
-#include <stdlib.h>
-
-static rmd_status remove_old(const rmd_case *c)
-{
-    char path[PATH_MAX];
-    int64_t *steps = NULL;
-    size_t count = 0;
-    rmd_status status = rmd_directory_checkpoints(c->output.directory, &steps, &count);
-    for (size_t i = 0; status == RMD_OK && i + (size_t)c->output.checkpoint_keep < count; i++) {
-        status = rmd_path(path, "%s/%s", c->output.directory, rmd_entry_at(RMD_CHECKPOINTS, steps[i]).text);
-        status = status == RMD_OK ? rmd_checkpoint_remove(path) : status;
-    }
-    free(steps);
-    return status;
-}
-
 static rmd_status commit(rmd_keeper *keeper, int64_t step)
 {
     const rmd_outline *outline = keeper->ledger->outline;
@@ -37,7 +21,7 @@ static rmd_status commit(rmd_keeper *keeper, int64_t step)
     rmd_keeper_close(keeper);
     keeper->written++;
     keeper->seconds += rmd_now() - keeper->began;
-    return remove_old(keeper->c);
+    return rmd_directory_prune(keeper->c->output.directory, (size_t)keeper->c->output.checkpoint_keep);
 }
 
 rmd_status rmd_keeper_save(rmd_keeper *keeper, const rmd_block_header *header, const void *payload)

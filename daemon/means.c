@@ -71,7 +71,8 @@ static void add_rows(FILE *file, int64_t first_step, column *columns, size_t cou
 {
     char *line = NULL;
     size_t room = 0;
-    while (getline(&line, &room, file) > 0) {
+    /* A write that failed may have left half a row. */
+    while (getline(&line, &room, file) > 0 && strchr(line, '\n')) {
         char *rest = line;
         for (size_t i = 0; strtoll(line, NULL, 10) >= first_step && rest && i < count; i++)
             add(&columns[i], strtod(strsep(&rest, ","), NULL));

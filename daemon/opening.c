@@ -120,8 +120,9 @@ rmd_status rmd_opening_claim(rmd_opening *opening, const rmd_case *c, uint64_t *
     return rmd_directory_mark(c->output.directory, opening->lock, mark);
 }
 
-static rmd_status rewind_to(const char *directory, int64_t step)
+static rmd_status rewind_to(const rmd_case *c, int64_t step)
 {
+    const char *directory = c->output.directory;
     int64_t *steps = NULL;
     size_t count = 0;
     rmd_status status = rmd_directory_checkpoints(directory, &steps, &count);
@@ -129,7 +130,9 @@ static rmd_status rewind_to(const char *directory, int64_t step)
         if (steps[i] > step)
             status = rmd_directory_set_aside(directory, steps[i]);
     free(steps);
-    return status == RMD_OK ? rmd_directory_rewind(directory, step) : status;
+    RMD_TRY(status);
+    RMD_TRY(rmd_directory_rewind(directory, step));
+    return rmd_directory_prune(directory, (size_t)c->output.checkpoint_keep);
 }
 
 rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c)
@@ -137,8 +140,7 @@ rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c)
     const char *directory = c->output.directory;
     char path[PATH_MAX];
     char *text = NULL;
-    RMD_TRY(opening->history ? rewind_to(directory, opening->system.outline.step)
-                             : rmd_directory_clear(directory));
+    RMD_TRY(opening->history ? rewind_to(c, opening->system.outline.step) : rmd_directory_clear(directory));
     RMD_TRY(rmd_path(path, "%s/" RMD_CASE_FILE, directory));
     RMD_TRY(rmd_case_format(c, &text));
     rmd_status status = rmd_write_file(path, text, strlen(text));
