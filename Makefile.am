@@ -29,4 +29,5 @@ include formats/Makefile.inc
 include formats/checkpoint.inc
 include vtk/Makefile.inc
 include daemon/Makefile.inc
+include systemd/Makefile.inc
 include tests/Makefile.inc

@@ -9,7 +9,7 @@ ringmd_SOURCES = daemon/atoms.c daemon/atoms.h daemon/clerk.c daemon/clerk.h dae
 	daemon/plan.c daemon/planner.c daemon/planner.h daemon/profile.c daemon/profile.h daemon/progress.c \
 	daemon/progress.h daemon/recorder.c daemon/recorder.h daemon/ring.c daemon/ring.h daemon/run.c \
 	daemon/settings.c daemon/settings.h daemon/sizing.c daemon/sizing.h daemon/summary.c daemon/summary.h \
-	daemon/system.c daemon/system.h daemon/verify.c
+	daemon/system.c daemon/system.h daemon/instance.c daemon/instance.h daemon/verify.c
 ringmd_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(UV_CFLAGS)
 ringmd_LDADD = libsnapshot.a libvtk.a libcheckpoint.a libformats.a $(MD_LIBS) libpipeline.a libtransport.a \
 	libdevice.a libblocks.a libbase.a $(TRANSPORT_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)

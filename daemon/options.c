@@ -22,6 +22,8 @@ static const struct {
     {"resume", NULL, "go on from the newest whole checkpoint", 'r'},
     {"overwrite", NULL, "replace the results in the output directory", 'o'},
     {"rank", "N", "this process's place in ring.nodes", 'k'},
+    {"instance", "NAME[:RANK]", "as ringmd@.service: CASE is the folder of NAME.ini; results go to NAME",
+     'i'},
     {"quiet", NULL, "print only warnings and errors", 'q'},
     {"ranks", "N", "plan for a ring of N ranks", 'n'},
     {"json", NULL, "print JSON", 'j'},
@@ -38,7 +40,7 @@ typedef struct {
 } command;
 
 static const command COMMANDS[] = {
-    {"run", "CASE", 1, "srokq", "run a simulation", rmd_command_run},
+    {"run", "CASE", 1, "srokiq", "run a simulation", rmd_command_run},
     {"plan", "CASE", 1, "snj", "check a case, and print its geometry, memory, disk and useful ranks",
      rmd_command_plan},
     {"verify", "CHECKPOINT", 1, "", "read a checkpoint whole and check it", rmd_command_verify},
@@ -93,6 +95,15 @@ static rmd_status parse_count(const char *option, const char *text, int least, i
     return RMD_OK;
 }
 
+static rmd_status parse_instance(const char *text, rmd_options *options)
+{
+    const char *colon = strrchr(text, ':');
+    bool has_rank = colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
+    options->instance = text;
+    options->instance_length = has_rank ? (size_t)(colon - text) : strlen(text);
+    return has_rank ? parse_count("the RANK of --instance", colon + 1, 0, &options->rank) : RMD_OK;
+}
+
 typedef struct {
     rmd_options *options;
     const command *command;
@@ -130,6 +141,8 @@ static rmd_status take_option(parser *self, int code, const char *word)
         return RMD_OK;
     case 'k':
         return parse_count("--rank", optarg, 0, &options->rank);
+    case 'i':
+        return parse_instance(optarg, options);
     case 'n':
         return parse_count("--ranks", optarg, 1, &options->ranks);
     case 'h':

@@ -16,8 +16,10 @@ struct rmd_options {
     const char **settings;
     size_t setting_count;
     bool resume, overwrite, quiet, json;
-    int rank;  /* -1 unless given */
-    int ranks; /* 0 unless given */
+    const char *instance;   /* NULL unless given */
+    size_t instance_length; /* of its name, without the rank */
+    int rank;               /* -1 unless given */
+    int ranks;              /* 0 unless given */
 };
 
 /* rmd_options_free must follow, even after a failure. */

@@ -2,6 +2,7 @@
 #include "base/inline.h"
 #include "base/log.h"
 #include "daemon/commands.h"
+#include "daemon/instance.h"
 #include "daemon/job.h"
 #include "daemon/progress.h"
 
@@ -129,7 +130,7 @@ static void block_signals(void)
 rmd_status rmd_command_run(const rmd_options *options)
 {
     service self = {.options = options};
-    RMD_TRY(rmd_case_load(options->operands[0], options->settings, options->setting_count, &self.c));
+    RMD_TRY(rmd_instance_load_case(options, &self.c));
     rmd_status status = UV(uv_loop_init, &self.loop);
     if (status == RMD_OK) {
         self.loop.data = &self;

@@ -95,3 +95,8 @@ const char *rmd_case_origin(const rmd_case *c, const char *key)
     const char *origin = known ? c->origins->keys[known - rmd_keys].text : NULL;
     return origin ? origin : c->origins->path;
 }
+
+bool rmd_case_is_given(const rmd_case *c, const char *key)
+{
+    return rmd_case_origin(c, key) != c->origins->path;
+}

@@ -115,6 +115,7 @@ void rmd_case_free(rmd_case *c);
  * the key was not given. A section's numbers may be left out, as in "pair.sigma". Lasts as long as the case.
  */
 const char *rmd_case_origin(const rmd_case *c, const char *key);
+bool rmd_case_is_given(const rmd_case *c, const char *key);
 
 /* The case as a file that loads to the same values from anywhere. The caller frees *text. */
 rmd_status rmd_case_format(const rmd_case *c, char **text);
