@@ -15,7 +15,7 @@
 
 #define SCRATCH_SUFFIX ".rest"
 
-enum { HEADER_BYTES = 4096 };
+enum { HEADER_BYTES = 8192 };
 
 struct rmd_snapshot {
     rmd_snapshot_format format;

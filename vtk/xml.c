@@ -8,8 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DATA_OPENING "\n  <AppendedData encoding=\"raw\">\n_"
+#define DATA_OPENING "\n  <AppendedData encoding=\"raw\">\n"
 #define DATA_CLOSING "\n  </AppendedData>\n</VTKFile>\n"
+
+/* VTK reads XML in pieces of 4,096 bytes. Older releases, when linked with expat 2.6 or later, fail on
+ * appended data unless its opening tag straddles two pieces, with 13 to 24 bytes in the first (tried:
+ * ParaView 5.11). */
+enum { OPENING_PLACE = 4096 - 20 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are written as they lie in memory");
 
@@ -41,18 +46,18 @@ static void print_front(FILE *stream, const rmd_vtk_xml *xml)
     fprintf(stream, "  </%s>", xml->type);
 }
 
-/* Readers take spaces between tags, but no gap in the appended data. */
+/* Readers take spaces between tags and before the underscore, but no gap in the appended data. */
 static rmd_status write_front(const rmd_vtk_xml *xml, rmd_draft *draft, const char *text, size_t length)
 {
-    if (length + strlen(DATA_OPENING) > xml->data_start)
+    if (length + strlen(DATA_OPENING) >= xml->data_start)
         return RMD_FAIL(RMD_INVALID, "the XML of %s outgrew its room", draft->path);
-    uint64_t opening = xml->data_start - strlen(DATA_OPENING);
     char spaces[4096];
     memset(spaces, ' ', sizeof spaces);
     RMD_TRY(rmd_draft_patch(draft, 0, text, length));
-    for (uint64_t at = length; at < opening; at += sizeof spaces)
-        RMD_TRY(rmd_draft_patch(draft, at, spaces, RMD_MIN(sizeof spaces, opening - at)));
-    return rmd_draft_patch(draft, opening, DATA_OPENING, strlen(DATA_OPENING));
+    for (uint64_t at = length; at < xml->data_start; at += sizeof spaces)
+        RMD_TRY(rmd_draft_patch(draft, at, spaces, RMD_MIN(sizeof spaces, xml->data_start - at)));
+    RMD_TRY(rmd_draft_patch(draft, RMD_MAX(length, OPENING_PLACE), DATA_OPENING, strlen(DATA_OPENING)));
+    return rmd_draft_patch(draft, xml->data_start - 1, "_", 1);
 }
 
 rmd_status rmd_vtk_xml_write(const rmd_vtk_xml *xml, rmd_draft *draft)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Room for the XML of a file with no arrays, and for each array's element with a name of up to 32 letters. */
-enum { RMD_VTK_XML_BYTES = 1024, RMD_VTK_ELEMENT_BYTES = 160 };
+enum { RMD_VTK_XML_BYTES = 4200, RMD_VTK_ELEMENT_BYTES = 160 };
 
 typedef struct {
     const char *type;       /* of the data set */

@@ -111,6 +111,12 @@ def test_vtk_reads_the_same_from_every_file(ringmd, layout, case, compress):
                 assert arrays["atoms"].sum() == result.summary["atoms"]
 
 
+def test_the_appended_data_opens_where_old_paraviews_with_a_new_expat_can_read_it(ringmd):
+    result = ringmd.run(MELT | SNAPSHOTS)
+    for folder in ("particles", "grid"):
+        assert 13 <= 4096 - snapshot(result, folder, 23).read_bytes().index(b"<AppendedData") <= 24
+
+
 def test_a_fraction_is_the_same_atoms_each_time_and_from_everywhere(ringmd):
     case = ROD | SNAPSHOTS | {"system.cells": (45, 5, 5), "output.particles_fraction": 0.25}
     result = ringmd.run(case)
