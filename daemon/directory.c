@@ -209,6 +209,12 @@ static rmd_status remove_if_late(const entry *found, void *step)
     return found->state == DRAFT || late ? remove_entry(found, NULL) : RMD_OK;
 }
 
+rmd_status rmd_directory_drop_drafts(const char *directory)
+{
+    int64_t never = INT64_MAX;
+    return visit_all_entries(directory, remove_if_late, &never);
+}
+
 rmd_status rmd_directory_rewind(const char *directory, int64_t step)
 {
     RMD_TRY(remove_named(directory, RMD_SUMMARY_FILE));

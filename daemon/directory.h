@@ -35,6 +35,7 @@ bool rmd_directory_has_mark(const char *directory, uint64_t mark);
 /* The functions below are for the holder of the lock. They remove nothing that ringmd did not write. */
 rmd_status rmd_directory_has_results(const char *directory, bool *has);
 rmd_status rmd_directory_clear(const char *directory);
+rmd_status rmd_directory_drop_drafts(const char *directory);
 /* Removes the summary, all drafts, and the snapshots from `step` on. */
 rmd_status rmd_directory_rewind(const char *directory, int64_t step);
 /* The steps of the checkpoints, oldest first. The caller frees *steps. */

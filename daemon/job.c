@@ -153,6 +153,9 @@ static rmd_status close_books(job *self, rmd_status status, const rmd_pipeline_t
     rmd_keeper_close(&self->keeper);
     rmd_status entered = rmd_clerk_finish(self->clerk, &closed);
     status = status == RMD_OK ? entered : status;
+    /* This makes room for the summary on a full disk. Other ranks could still be writing to their drafts. */
+    if (status != RMD_OK && self->ring.ranks == 1)
+        rmd_directory_drop_drafts(self->c->output.directory);
     rmd_outcome outcome = {.ending = status != RMD_OK ? RMD_FAILED
                                      : closed         ? RMD_FINISHED
                                                       : RMD_STOPPED,

@@ -156,10 +156,10 @@ def test_sigterm_again_and_again_among_checkpoints(ringmd):
 )
 def test_a_write_that_fails_is_named_and_spoils_nothing(ringmd, file, changes):
     start = MELT | {"run.steps": 20, "output.dump_every": 0, "output.checkpoint_every": 0}
-    case = start | {"run.steps": 130, "output.checkpoint_every": "never"} | changes
+    case = start | {"run.steps": 160, "output.checkpoint_every": "never"} | changes
     for name in ("limited.ini", "free.ini"):
         ringmd.run(start, name=name)
-    limit = ("prlimit", "--fsize=5000")
+    limit = ("prlimit", "--fsize=7000")
     failed = ringmd.attempt(case, "--resume", name="limited.ini", launcher=limit).expect(1)
     assert failed.summary["status"] == "failed"
     for text in (failed.log, failed.summary["error"]):
