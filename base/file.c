@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/log.h"
+#include "base/pulse.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,6 +44,7 @@ rmd_status rmd_make_directories(const char *path)
 rmd_status rmd_write_all(int descriptor, const char *path, const void *data, size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {
+        rmd_pulse_beat();
         ssize_t written = write(descriptor, (const char *)data + done, bytes - done);
         if (written >= 0)
             done += (size_t)written;
@@ -104,7 +106,7 @@ static rmd_status sync_path(const char *path)
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return cannot("open", path);
-    rmd_status status = fsync(descriptor) == 0 ? RMD_OK : cannot("write", path);
+    rmd_status status = rmd_pulse_fsync(descriptor) == 0 ? RMD_OK : cannot("write", path);
     close(descriptor);
     return status;
 }

@@ -18,6 +18,11 @@ static struct {
     size_t warning_count;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static _Thread_local struct {
+    char *text;
+    size_t bytes;
+} diversion;
+
 void rmd_log_set_quiet(bool quiet)
 {
     pthread_mutex_lock(&state.lock);
@@ -70,9 +75,18 @@ void rmd_error(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     pthread_mutex_lock(&state.lock);
-    print("error: ", state.first_error[0] ? NULL : state.first_error, format, arguments);
+    if (diversion.text)
+        vsnprintf(diversion.text, diversion.bytes, format, arguments);
+    else
+        print("error: ", state.first_error[0] ? NULL : state.first_error, format, arguments);
     pthread_mutex_unlock(&state.lock);
     va_end(arguments);
+}
+
+void rmd_log_divert_errors(char *text, size_t bytes)
+{
+    diversion.text = text;
+    diversion.bytes = bytes;
 }
 
 void rmd_log_progress(const char *line)

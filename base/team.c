@@ -2,6 +2,7 @@
 
 #include "base/inline.h"
 #include "base/log.h"
+#include "base/pulse.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -35,8 +36,10 @@ unsigned rmd_usable_cores(void)
 
 static void take_tasks(rmd_team *team, unsigned member)
 {
-    for (size_t index; (index = atomic_fetch_add(&team->next, 1)) < team->count;)
+    for (size_t index; (index = atomic_fetch_add(&team->next, 1)) < team->count;) {
+        rmd_pulse_beat();
         team->task(team->context, index, member);
+    }
 }
 
 static void *help(void *argument)

@@ -1,6 +1,7 @@
 #include "blocks/pool.h"
 
 #include "base/log.h"
+#include "base/pulse.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -44,6 +45,7 @@ static rmd_status advance(rmd_pool *pool, uint32_t slot, slot_state from)
     pool->slots[slot].state = to;
     pool->in_state[from]--;
     pool->in_state[to]++;
+    rmd_pulse_beat();
     if (to == READY || to == FREE)
         pthread_cond_broadcast(&pool->changed);
     return RMD_OK;
@@ -68,7 +70,7 @@ static rmd_status acquire(rmd_pool *pool, slot_state state, bool wait, uint32_t 
     *slot = RMD_NO_SLOT;
     pthread_mutex_lock(&pool->lock);
     while (wait && !pool->closed && pool->in_state[state] == 0)
-        pthread_cond_wait(&pool->changed, &pool->lock);
+        rmd_pulse_wait(&pool->changed, &pool->lock);
     rmd_status status = pool->closed ? RMD_CLOSED : RMD_OK;
     if (status == RMD_OK && pool->in_state[state] > 0) {
         *slot = pick(pool, state);
@@ -95,7 +97,7 @@ rmd_status rmd_pool_claim_slot(rmd_pool *pool, uint32_t slot)
 {
     pthread_mutex_lock(&pool->lock);
     while (!pool->closed && slot < pool->count && pool->slots[slot].state != FREE)
-        pthread_cond_wait(&pool->changed, &pool->lock);
+        rmd_pulse_wait(&pool->changed, &pool->lock);
     rmd_status status = pool->closed ? RMD_CLOSED : advance(pool, slot, FREE);
     pthread_mutex_unlock(&pool->lock);
     return status;

@@ -13,6 +13,7 @@ struct rmd_clerk {
     pthread_mutex_t lock; /* for changing the rest, and for other threads to read it */
     pthread_cond_t changed;
     int64_t step; /* of the next pass */
+    uint64_t glances;
     rmd_digest *closing;
     bool interrupted;
 };
@@ -28,15 +29,20 @@ rmd_status rmd_clerk_create(rmd_ledger *ledger, rmd_control *control, rmd_clerk 
     return RMD_OK;
 }
 
+static bool closes(const rmd_pass *pass)
+{
+    return pass->steps == 0 && !rmd_is_glance(pass);
+}
+
 /* The steps before a blow-up are entered all the same. */
 static rmd_status examine(rmd_clerk *clerk, const rmd_digest *digest)
 {
     const rmd_model *model = &clerk->ledger->outline->model;
-    if (digest->pass.steps > 0) {
+    if (digest->pass.steps > 0)
         clerk->warned =
             clerk->warned || (!digest->health.fault && rmd_health_warn(model, &digest->health, clerk->step));
+    if (!closes(&digest->pass))
         RMD_TRY(rmd_ledger_enter(clerk->ledger, digest));
-    }
     return rmd_health_check(model, &digest->health, clerk->step, digest->atoms);
 }
 
@@ -45,14 +51,17 @@ static rmd_status take_in_turn(rmd_clerk *clerk)
     for (rmd_digest *digest; (digest = rmd_inbox_take(&clerk->inbox, clerk->step));) {
         rmd_status status = examine(clerk, digest);
         uint32_t steps = digest->pass.steps;
-        if (status != RMD_OK || steps > 0) {
+        bool glance = rmd_is_glance(&digest->pass);
+        if (status != RMD_OK || !closes(&digest->pass)) {
             free(digest);
             digest = NULL;
         }
         RMD_TRY(status);
-        rmd_control_reach(clerk->control, clerk->step + steps);
+        if (!glance)
+            rmd_control_reach(clerk->control, clerk->step + steps, &clerk->ledger->thermo);
         pthread_mutex_lock(&clerk->lock);
         clerk->step += steps;
+        clerk->glances += glance;
         clerk->closing = digest;
         pthread_cond_broadcast(&clerk->changed);
         pthread_mutex_unlock(&clerk->lock);
@@ -65,10 +74,6 @@ rmd_status rmd_clerk_take(rmd_clerk *clerk, const void *note, size_t bytes)
     const rmd_note_head *head = note;
     if (bytes < sizeof *head)
         return RMD_FAIL(RMD_MACHINE, "a rank's note arrived damaged");
-    if (head->kind == RMD_NOTE_STOP) {
-        rmd_control_stop(clerk->control);
-        return RMD_OK;
-    }
     RMD_TRY(rmd_inbox_add(&clerk->inbox, head, head + 1, bytes - sizeof *head));
     return take_in_turn(clerk);
 }
@@ -77,7 +82,17 @@ rmd_status rmd_clerk_await(rmd_clerk *clerk, int64_t step, bool closed)
 {
     pthread_mutex_lock(&clerk->lock);
     while (!clerk->interrupted && (clerk->step < step || (closed && !clerk->closing)))
-        pthread_cond_wait(&clerk->changed, &clerk->lock);
+        rmd_pulse_wait(&clerk->changed, &clerk->lock);
+    rmd_status status = clerk->interrupted ? RMD_CLOSED : RMD_OK;
+    pthread_mutex_unlock(&clerk->lock);
+    return status;
+}
+
+rmd_status rmd_clerk_await_glances(rmd_clerk *clerk, uint64_t count)
+{
+    pthread_mutex_lock(&clerk->lock);
+    while (!clerk->interrupted && clerk->glances < count)
+        rmd_pulse_wait(&clerk->changed, &clerk->lock);
     rmd_status status = clerk->interrupted ? RMD_CLOSED : RMD_OK;
     pthread_mutex_unlock(&clerk->lock);
     return status;

@@ -16,7 +16,9 @@ rmd_status rmd_clerk_take(rmd_clerk *clerk, const void *note, size_t bytes);
 /* Any other thread. Sleeps until all passes before `step` are entered and, if `closed`, the closing pass is
  * checked. The caller may then use the ledger, until it lets the pass from `step` be reported. */
 rmd_status rmd_clerk_await(rmd_clerk *clerk, int64_t step, bool closed);
-/* Any thread. From now on rmd_clerk_await gives RMD_CLOSED. */
+/* Likewise, until this many glances are entered. */
+rmd_status rmd_clerk_await_glances(rmd_clerk *clerk, uint64_t count);
+/* Any thread. From now on both give RMD_CLOSED. */
 void rmd_clerk_interrupt(rmd_clerk *clerk);
 /* Once the pipeline's threads are gone: enters the closing pass if it has come, and says whether. */
 rmd_status rmd_clerk_finish(rmd_clerk *clerk, bool *closed);

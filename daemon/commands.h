@@ -6,6 +6,7 @@
 
 rmd_status rmd_command_run(const rmd_options *options);
 rmd_status rmd_command_plan(const rmd_options *options);
+rmd_status rmd_command_ctl(const rmd_options *options);
 rmd_status rmd_command_verify(const rmd_options *options);
 rmd_status rmd_command_convert(const rmd_options *options);
 rmd_status rmd_command_devices(const rmd_options *options);

@@ -84,6 +84,33 @@ bool rmd_directory_has_mark(const char *directory, uint64_t mark)
     return same;
 }
 
+static off_t socket_offset(unsigned rank)
+{
+    return (off_t)sizeof(uint64_t) + (off_t)rank * PATH_MAX;
+}
+
+rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count)
+{
+    char path[PATH_MAX];
+    RMD_TRY(rmd_path(path, "%s/" LOCK_FILE, directory));
+    if (ftruncate(lock, socket_offset(0)) != 0 || lseek(lock, 0, SEEK_END) < 0)
+        return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
+    RMD_TRY(rmd_write_all(lock, path, paths, (size_t)count * PATH_MAX));
+    /* The lock stays open, and NFS would keep the list from the other nodes until it is closed. */
+    return fsync(lock) == 0 ? RMD_OK : RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_MAX])
+{
+    int lock = rmd_path(path, "%s/" LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (lock < 0)
+        return false;
+    bool listed = pread(lock, path, PATH_MAX, socket_offset(rank)) == PATH_MAX;
+    path[PATH_MAX - 1] = '\0';
+    close(lock);
+    return listed;
+}
+
 typedef struct {
     rmd_folder folder;
     int64_t step;

@@ -31,6 +31,10 @@ rmd_status rmd_directory_lock(const char *directory, bool create, int *lock);
 /* Leaves a random mark in the lock, by which other ranks can tell that they see the same directory. */
 rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark);
 bool rmd_directory_has_mark(const char *directory, uint64_t mark);
+/* After the mark, the lock lists the control socket of each rank, as `count` paths of PATH_MAX bytes. */
+rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count);
+/* For anyone. False past the last rank, and where there is no list to read. */
+bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_MAX]);
 
 /* The functions below are for the holder of the lock. They remove nothing that ringmd did not write. */
 rmd_status rmd_directory_has_results(const char *directory, bool *has);

@@ -16,7 +16,11 @@ rmd_status rmd_history_make(const rmd_case *c, const rmd_outline *outline, json_
                      given, "used", used, "first_step", (json_int_t)outline->first_step, "average_from",
                      (json_int_t)c->output.average_from, "epoch", "step", (json_int_t)outline->epoch.step,
                      "time", outline->epoch.time, "warnings", warnings);
-    return status != RMD_OK || *out ? status : RMD_NO_MEMORY();
+    RMD_TRY(status);
+    json_t *set = json_object_get(earlier, "set");
+    if (json_object_set_new(*out, "set", json_is_object(set) ? json_deep_copy(set) : json_object()) != 0)
+        return RMD_NO_MEMORY();
+    return rmd_history_record_extra(*out, rmd_history_extra(earlier));
 }
 
 static bool holds(json_t *array, json_t *value)
@@ -51,6 +55,37 @@ json_t *rmd_history_ledger(json_t *history)
     return json_object_get(history, "ledger");
 }
 
+rmd_status rmd_history_record_set(json_t *history, const rmd_case *c, const char *key, json_t *now,
+                                  json_t *given)
+{
+    json_t *change =
+        json_pack("{s:O, s:O?}", "value", json_object_get(now, key), "case", json_object_get(given, key));
+    bool done = json_object_set_new(json_object_get(history, "set"), key, change) == 0 &&
+                json_object_set(history, "used", now) == 0 &&
+                json_object_set_new(history, "average_from", json_integer(c->output.average_from)) == 0;
+    return done ? RMD_OK : RMD_NO_MEMORY();
+}
+
+rmd_extra rmd_history_extra(json_t *history)
+{
+    json_t *snapshot = json_object_get(history, "snapshot");
+    return (rmd_extra){.step = json_integer_value(json_object_get(snapshot, "step")),
+                       .due =
+                           (json_is_true(json_object_get(snapshot, "dump")) ? RMD_DUE_DUMP : 0U) |
+                           (json_is_true(json_object_get(snapshot, "particles")) ? RMD_DUE_PARTICLES : 0U) |
+                           (json_is_true(json_object_get(snapshot, "grid")) ? RMD_DUE_GRID : 0U)};
+}
+
+rmd_status rmd_history_record_extra(json_t *history, rmd_extra extra)
+{
+    if (!extra.due)
+        return RMD_OK;
+    json_t *snapshot =
+        json_pack("{s:I, s:b, s:b, s:b}", "step", (json_int_t)extra.step, "dump", extra.due & RMD_DUE_DUMP,
+                  "particles", extra.due & RMD_DUE_PARTICLES, "grid", extra.due & RMD_DUE_GRID);
+    return json_object_set_new(history, "snapshot", snapshot) == 0 ? RMD_OK : RMD_NO_MEMORY();
+}
+
 rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *c, json_t *given)
 {
     json_error_t error;
@@ -61,6 +96,25 @@ rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *
                         path, error.text);
     return rmd_settings_check_resume(c, given, json_object_get(history, "given"),
                                      json_object_get(history, "used"));
+}
+
+rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given)
+{
+    json_t *set = json_object_get(history, "set");
+    const char *key = NULL;
+    json_t *change = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (set, next, key, change) {
+        const char *value = json_string_value(json_object_get(change, "value"));
+        if (value && json_equal(json_object_get(change, "case"), json_object_get(given, key))) {
+            rmd_note("%s is %s, as it was set while running", key, value);
+            RMD_TRY(rmd_settings_apply(c, key, value));
+        } else {
+            rmd_note("the case's %s has changed, and replaces the value that was set while running", key);
+            json_object_del(set, key);
+        }
+    }
+    return RMD_OK;
 }
 
 void rmd_history_restore(json_t *history, rmd_case *c, rmd_outline *outline)

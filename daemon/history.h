@@ -6,6 +6,7 @@
 #include "daemon/json.h"
 #include "daemon/outline.h"
 #include "formats/case.h"
+#include "md/agenda.h"
 
 /* `given` are the settings before the case's defaults were filled in. `earlier` is the history that the run
  * resumed from, or NULL. The caller owns *out. */
@@ -18,8 +19,17 @@ rmd_status rmd_history_update(json_t *history, json_t *ledger);
 json_t *rmd_history_warnings(json_t *history);
 json_t *rmd_history_ledger(json_t *history);
 
+/* Notes that a key was set while running. `now` are the settings with it, and `given` the case's own. */
+rmd_status rmd_history_record_set(json_t *history, const rmd_case *c, const char *key, json_t *now,
+                                  json_t *given);
+/* The newest snapshot that was asked for; nothing is due in it if there was none. */
+rmd_extra rmd_history_extra(json_t *history);
+rmd_status rmd_history_record_extra(json_t *history, rmd_extra extra);
+
 /* Refuses a case that differs in what a resume may not change. `path` is the checkpoint's. */
 rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *c, json_t *given);
+/* After that check. Sets again what was set while running, but forgets a key whose own value has changed. */
+rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given);
 /* After that check. Puts the run's first step, its time and its averages back as they were. */
 void rmd_history_restore(json_t *history, rmd_case *c, rmd_outline *outline);
 

@@ -8,14 +8,18 @@
 #include "daemon/history.h"
 #include "daemon/opening.h"
 #include "daemon/recorder.h"
+#include "daemon/steward.h"
 #include "daemon/summary.h"
+#include "transport/mpi.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
     rmd_case *c;
     rmd_control *control;
+    const char *socket;
     double began;
     json_t *given; /* the case's settings, before its defaults are filled in */
     rmd_ring ring;
@@ -30,6 +34,7 @@ typedef struct {
     rmd_clerk *clerk;
     rmd_planner planner;
     rmd_keeper keeper;
+    rmd_steward steward;
 } job;
 
 static bool leads(const job *self)
@@ -45,7 +50,7 @@ static rmd_status make(void *context, rmd_block_header *header, void *payload)
 
 static rmd_status plan(void *context, int64_t step, bool closed, rmd_lap *lap)
 {
-    return rmd_planner_plan(&((job *)context)->planner, step, closed, lap);
+    return rmd_steward_plan(&((job *)context)->steward, step, closed, lap);
 }
 
 static rmd_status save(void *context, const rmd_block_header *header, const void *payload)
@@ -68,6 +73,7 @@ static void interrupt(void *context)
     job *self = context;
     if (self->clerk)
         rmd_clerk_interrupt(self->clerk);
+    rmd_control_interrupt(self->control);
 }
 
 static void log_system(const job *self)
@@ -119,6 +125,19 @@ static rmd_status choose_plan(job *self)
     return RMD_OK;
 }
 
+static rmd_status list_sockets(const job *self)
+{
+    char *all = calloc(self->ring.ranks, PATH_MAX);
+    if (!all)
+        return RMD_NO_MEMORY();
+    rmd_status status = rmd_transport_gather(self->ring.transport, self->socket, PATH_MAX, all);
+    if (status == RMD_OK && leads(self))
+        status =
+            rmd_directory_list_sockets(self->c->output.directory, self->opening.lock, all, self->ring.ranks);
+    free(all);
+    return status;
+}
+
 /* Each sharing is also a barrier, so nothing is made or removed for a ring that some rank then refuses. */
 static rmd_status claim_directory(job *self)
 {
@@ -133,7 +152,7 @@ static rmd_status claim_directory(job *self)
             RMD_INPUT,
             "%s: %s is not the directory that rank 0 writes to; a ring needs one shared output.directory",
             rmd_case_origin(self->c, "output.directory"), directory);
-    return rmd_ring_share(&self->ring, &mark, sizeof mark);
+    return list_sockets(self);
 }
 
 static rmd_status open_books(job *self)
@@ -144,13 +163,26 @@ static rmd_status open_books(job *self)
     RMD_TRY(rmd_clerk_create(&self->ledger, self->control, &self->clerk));
     rmd_planner_init(&self->planner, self->c, &self->outline, self->control, self->clerk, earlier != NULL);
     self->keeper = (rmd_keeper){.c = self->c, .ledger = &self->ledger, .planner = &self->planner};
+    self->planner.extra = rmd_history_extra(earlier);
+    self->steward =
+        (rmd_steward){.c = self->c, .given = self->given, .planner = &self->planner, .keeper = &self->keeper};
     return rmd_history_make(self->c, &self->outline, self->given, earlier, &self->keeper.history);
+}
+
+static void leave_out_pauses(rmd_outcome *outcome)
+{
+    double paused = outcome->progress.paused_seconds;
+    double *waited = &outcome->times.activity_seconds[RMD_ACTIVITY_WAIT];
+    *waited = fmax(0, *waited - paused);
+    outcome->times.loop_seconds = fmax(0, outcome->times.loop_seconds - paused);
+    outcome->setup_seconds -= paused;
 }
 
 static rmd_status close_books(job *self, rmd_status status, const rmd_pipeline_times *times)
 {
     bool closed = false;
     rmd_keeper_close(&self->keeper);
+    rmd_steward_close(&self->steward);
     rmd_status entered = rmd_clerk_finish(self->clerk, &closed);
     status = status == RMD_OK ? entered : status;
     /* This makes room for the summary on a full disk. Other ranks could still be writing to their drafts. */
@@ -162,34 +194,43 @@ static rmd_status close_books(job *self, rmd_status status, const rmd_pipeline_t
                            .ring = &self->ring,
                            .plan = &self->plan,
                            .keeper = &self->keeper,
-                           .progress = rmd_control_progress(self->control),
+                           .progress = rmd_control_view(self->control).progress,
                            .times = *times};
     outcome.setup_seconds = (outcome.progress.running ? outcome.progress.started : rmd_now()) - self->began;
-    rmd_control_end(self->control);
+    leave_out_pauses(&outcome);
+    rmd_control_end(self->control, outcome.ending == RMD_FINISHED);
     rmd_status written = rmd_summary_write(self->c, &outcome);
     return status == RMD_OK ? written : status;
 }
 
 static rmd_status simulate(job *self)
 {
-    const rmd_client client = {self, make, plan, save, record, note, interrupt};
+    const rmd_client client = {self, make, plan, save, record, note, interrupt, &self->control->gauges};
     rmd_pipeline_times times = {0};
     RMD_TRY(rmd_team_create(self->ring.threads, &self->team));
     RMD_TRY(rmd_recorder_create(self->c, &self->outline, self->ring.transport, self->team, &self->recorder));
     if (leads(self))
         RMD_TRY(open_books(self));
-    else
-        rmd_control_forward(self->control, self->ring.transport);
     rmd_status status =
         rmd_engine_run(&self->ring, &self->outline, &self->sizing, &self->plan, &client, &times);
-    rmd_control_forward(self->control, NULL);
     return leads(self) ? close_books(self, status, &times) : status;
+}
+
+/* A rank that simply left would look lost to the others, and failed to a launcher. */
+static rmd_status join_ring(job *self, int rank)
+{
+    if (rmd_mpi_launched())
+        rmd_control_commit(self->control);
+    RMD_TRY(rmd_ring_form(&self->ring, self->c, self->given, rank));
+    if (self->ring.ranks > 1)
+        rmd_control_commit(self->control);
+    return rmd_control_join(self->control, self->ring.transport);
 }
 
 static rmd_status run(job *self, const rmd_options *options)
 {
     RMD_TRY(rmd_settings_of(self->c, &self->given));
-    RMD_TRY(rmd_ring_form(&self->ring, self->c, self->given, options->rank));
+    RMD_TRY(join_ring(self, options->rank));
     if (leads(self))
         RMD_TRY(rmd_opening_find(&self->opening, options, self->c, self->given));
     bool finished = self->opening.finished;
@@ -201,21 +242,25 @@ static rmd_status run(job *self, const rmd_options *options)
     if (leads(self))
         log_system(self);
     RMD_TRY(choose_plan(self));
+    rmd_control_commit(self->control);
     RMD_TRY(claim_directory(self));
     log_plan(self);
     return simulate(self);
 }
 
-rmd_status rmd_job_run(const rmd_options *options, rmd_case *c, rmd_control *control)
+rmd_status rmd_job_run(const rmd_options *options, rmd_case *c, rmd_control *control,
+                       const char socket[PATH_MAX])
 {
     job *self = calloc(1, sizeof *self);
     if (!self)
         return RMD_NO_MEMORY();
     self->c = c;
     self->control = control;
+    self->socket = socket;
     self->began = rmd_now();
     self->opening.lock = -1;
     rmd_status status = rmd_ring_end(&self->ring, run(self, options));
+    rmd_control_leave(control);
     json_decref(self->keeper.history);
     rmd_clerk_destroy(self->clerk);
     rmd_ledger_close(&self->ledger);

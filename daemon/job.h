@@ -6,7 +6,9 @@
 #include "daemon/options.h"
 #include "formats/case.h"
 
-/* Returns when the run has ended, with the status that all ranks share. Fills in the case's defaults. */
-rmd_status rmd_job_run(const rmd_options *options, rmd_case *c, rmd_control *control);
+/* Returns when the run has ended, with the status that all ranks share. Fills in the case's defaults,
+ * and changes it on request. `socket` is this rank's, or empty. */
+rmd_status rmd_job_run(const rmd_options *options, rmd_case *c, rmd_control *control,
+                       const char socket[PATH_MAX]);
 
 #endif

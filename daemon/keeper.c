@@ -5,13 +5,18 @@
 #include "daemon/directory.h"
 #include "daemon/history.h"
 
+static rmd_status update_history(rmd_keeper *keeper)
+{
+    json_t *ledger = NULL;
+    RMD_TRY(rmd_ledger_save(keeper->ledger, &ledger));
+    return rmd_history_update(keeper->history, ledger);
+}
+
 static rmd_status commit(rmd_keeper *keeper, int64_t step)
 {
     const rmd_outline *outline = keeper->ledger->outline;
-    json_t *ledger = NULL;
     RMD_TRY(rmd_clerk_await(keeper->planner->clerk, step, step == keeper->planner->closed_step));
-    RMD_TRY(rmd_ledger_save(keeper->ledger, &ledger));
-    RMD_TRY(rmd_history_update(keeper->history, ledger));
+    RMD_TRY(update_history(keeper));
     rmd_manifest manifest = {.step = step,
                              .time = rmd_time_at(outline, step),
                              .model = outline->model,
@@ -21,7 +26,22 @@ static rmd_status commit(rmd_keeper *keeper, int64_t step)
     rmd_keeper_close(keeper);
     keeper->written++;
     keeper->seconds += rmd_now() - keeper->began;
-    return rmd_directory_prune(keeper->c->output.directory, (size_t)keeper->c->output.checkpoint_keep);
+    RMD_TRY(rmd_directory_prune(keeper->c->output.directory, (size_t)keeper->c->output.checkpoint_keep));
+    rmd_control_saved(keeper->planner->control, step, rmd_now() - keeper->began);
+    return RMD_OK;
+}
+
+rmd_status rmd_keeper_amend(rmd_keeper *keeper, int64_t step)
+{
+    char path[PATH_MAX];
+    rmd_damage damage = {""};
+    RMD_TRY(update_history(keeper));
+    RMD_TRY(rmd_entry_prepare(keeper->c->output.directory, RMD_CHECKPOINTS, step, path));
+    rmd_status status = rmd_checkpoint_amend(path, keeper->history, &damage);
+    if (!damage.text[0])
+        return status;
+    rmd_warn("%s is damaged or gone, so it cannot record this request: %s", path, damage.text);
+    return RMD_OK;
 }
 
 rmd_status rmd_keeper_save(rmd_keeper *keeper, const rmd_block_header *header, const void *payload)

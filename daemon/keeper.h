@@ -20,6 +20,8 @@ typedef struct {
 
 /* The pipeline's `save`. With the last block of a step it waits until all earlier output is on the disk. */
 rmd_status rmd_keeper_save(rmd_keeper *keeper, const rmd_block_header *header, const void *payload);
+/* Brings the history in the checkpoint of `step` up to date. The ledger must stand at that step. */
+rmd_status rmd_keeper_amend(rmd_keeper *keeper, int64_t step);
 void rmd_keeper_close(rmd_keeper *keeper);
 
 #endif

@@ -30,8 +30,7 @@ rmd_status rmd_digest_send(rmd_transport *transport, const rmd_digest *digest, s
     rmd_status status = head ? RMD_OK : RMD_NO_MEMORY();
     for (size_t offset = 0; status == RMD_OK && offset < bytes; offset += PART_BYTES) {
         size_t part = RMD_MIN(bytes - offset, PART_BYTES);
-        *head = (rmd_note_head){
-            .kind = RMD_NOTE_DIGEST, .step = digest->pass.step, .offset = offset, .total = bytes};
+        *head = (rmd_note_head){.step = digest->pass.step, .offset = offset, .total = bytes};
         memcpy(head + 1, (const char *)digest + offset, part);
         status = rmd_transport_post(transport, head, sizeof *head + part);
     }

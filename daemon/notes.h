@@ -7,10 +7,7 @@
 #include "md/report.h"
 #include "transport/transport.h"
 
-typedef enum { RMD_NOTE_DIGEST, RMD_NOTE_STOP } rmd_note_kind;
-
 typedef struct {
-    uint64_t kind;
     int64_t step;           /* of a digest's pass */
     uint64_t offset, total; /* where in the digest the bytes after this head belong, and its size */
 } rmd_note_head;

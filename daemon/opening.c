@@ -84,6 +84,8 @@ static rmd_status look_back(rmd_opening *opening, rmd_case *c, json_t *given)
         status = open_newest(opening, c, given, steps, count);
     free(steps);
     RMD_TRY(status);
+    RMD_TRY(rmd_history_set_again(opening->history, c, given));
+    opening->finished = finished_step >= c->run.steps;
     if (opening->finished)
         rmd_note("the run in %s has finished at step %" PRId64 ", and is left as it is", directory,
                  finished_step);
@@ -120,7 +122,7 @@ rmd_status rmd_opening_claim(rmd_opening *opening, const rmd_case *c, uint64_t *
     return rmd_directory_mark(c->output.directory, opening->lock, mark);
 }
 
-static rmd_status rewind_to(const rmd_case *c, int64_t step)
+static rmd_status rewind_to(const rmd_case *c, int64_t step, rmd_extra extra)
 {
     const char *directory = c->output.directory;
     int64_t *steps = NULL;
@@ -131,17 +133,23 @@ static rmd_status rewind_to(const rmd_case *c, int64_t step)
             status = rmd_directory_set_aside(directory, steps[i]);
     free(steps);
     RMD_TRY(status);
-    RMD_TRY(rmd_directory_rewind(directory, step));
+    /* A snapshot that was asked for at this very step would not be written again. */
+    RMD_TRY(rmd_directory_rewind(directory, extra.due && extra.step == step ? step + 1 : step));
     return rmd_directory_prune(directory, (size_t)c->output.checkpoint_keep);
 }
 
 rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c)
 {
-    const char *directory = c->output.directory;
+    RMD_TRY(opening->history ? rewind_to(c, opening->system.outline.step, rmd_history_extra(opening->history))
+                             : rmd_directory_clear(c->output.directory));
+    return rmd_opening_write_case(c);
+}
+
+rmd_status rmd_opening_write_case(const rmd_case *c)
+{
     char path[PATH_MAX];
     char *text = NULL;
-    RMD_TRY(opening->history ? rewind_to(c, opening->system.outline.step) : rmd_directory_clear(directory));
-    RMD_TRY(rmd_path(path, "%s/" RMD_CASE_FILE, directory));
+    RMD_TRY(rmd_path(path, "%s/" RMD_CASE_FILE, c->output.directory));
     RMD_TRY(rmd_case_format(c, &text));
     rmd_status status = rmd_write_file(path, text, strlen(text));
     free(text);

@@ -22,6 +22,7 @@ rmd_status rmd_opening_find(rmd_opening *opening, const rmd_options *options, rm
 rmd_status rmd_opening_claim(rmd_opening *opening, const rmd_case *c, uint64_t *mark);
 /* Removes what the run will write again, and writes case.ini. */
 rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c);
+rmd_status rmd_opening_write_case(const rmd_case *c);
 void rmd_opening_free(rmd_opening *opening);
 
 #endif

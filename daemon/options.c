@@ -24,6 +24,7 @@ static const struct {
     {"rank", "N", "this process's place in ring.nodes", 'k'},
     {"instance", "NAME[:RANK]", "as ringmd@.service: CASE is the folder of NAME.ini; results go to NAME",
      'i'},
+    {"socket", "PATH", "where to put the control socket", 'c'},
     {"quiet", NULL, "print only warnings and errors", 'q'},
     {"ranks", "N", "plan for a ring of N ranks", 'n'},
     {"json", NULL, "print JSON", 'j'},
@@ -33,20 +34,24 @@ static const struct {
 
 typedef struct {
     const char *name, *operands;
-    size_t operand_count;
+    size_t least_operands, most_operands;
     const char *options; /* their codes */
     const char *help;
     rmd_status (*run)(const rmd_options *options);
 } command;
 
 static const command COMMANDS[] = {
-    {"run", "CASE", 1, "srokiq", "run a simulation", rmd_command_run},
-    {"plan", "CASE", 1, "snj", "check a case, and print its geometry, memory, disk and useful ranks",
+    {"run", "CASE", 1, 1, "srokicq", "run a simulation", rmd_command_run},
+    {"plan", "CASE", 1, 1, "snj", "check a case, and print its geometry, memory, disk and useful ranks",
      rmd_command_plan},
-    {"verify", "CHECKPOINT", 1, "", "read a checkpoint whole and check it", rmd_command_verify},
-    {"convert", "CHECKPOINT FILE", 2, "", "write a checkpoint's atoms as FILE.data, FILE.dump or FILE.vtu",
+    {"ctl", "DIRECTORY|SOCKET COMMAND", 2, 3, "j",
+     "steer a run: status, watch, pause, resume, checkpoint, snapshot, set SECTION.KEY=VALUE, metrics, stop",
+     rmd_command_ctl},
+    {"verify", "CHECKPOINT", 1, 1, "", "read a checkpoint whole and check it", rmd_command_verify},
+    {"convert", "CHECKPOINT FILE", 2, 2, "", "write a checkpoint's atoms as FILE.data, FILE.dump or FILE.vtu",
      rmd_command_convert},
-    {"devices", "", 0, "", "list the GPUs, the CPU's vector width and the transports", rmd_command_devices},
+    {"devices", "", 0, 0, "", "list the GPUs, the CPU's vector width and the transports",
+     rmd_command_devices},
 };
 
 static void option_usage(size_t index, char text[32])
@@ -60,7 +65,7 @@ static rmd_status print_help(const rmd_options *options)
     char usage[32];
     puts("ringmd: molecular dynamics for very large short-range systems\n");
     for (const command *each = COMMANDS; each < COMMANDS + RMD_COUNT_OF(COMMANDS); each++) {
-        printf("ringmd %s%s%s", each->name, each->operand_count ? " " : "", each->operands);
+        printf("ringmd %s%s%s", each->name, each->most_operands ? " " : "", each->operands);
         for (size_t i = 0; i < RMD_COUNT_OF(OPTIONS); i++) {
             option_usage(i, usage);
             if (strchr(each->options, OPTIONS[i].code))
@@ -113,7 +118,7 @@ typedef struct {
 
 static rmd_status take_word(parser *self, const char *word)
 {
-    if (self->command && self->operand_count == self->command->operand_count)
+    if (self->command && self->operand_count == self->command->most_operands)
         return RMD_FAIL(RMD_INPUT, "\"%s\" is one word too many for ringmd %s" SEE_HELP, word,
                         self->command->name);
     if (self->command)
@@ -143,6 +148,9 @@ static rmd_status take_option(parser *self, int code, const char *word)
         return parse_count("--rank", optarg, 0, &options->rank);
     case 'i':
         return parse_instance(optarg, options);
+    case 'c':
+        options->socket = optarg;
+        return optarg[0] ? RMD_OK : RMD_FAIL(RMD_INPUT, "--socket needs a path" SEE_HELP);
     case 'n':
         return parse_count("--ranks", optarg, 1, &options->ranks);
     case 'h':
@@ -163,7 +171,7 @@ static rmd_status check_usage(const parser *self)
     const command *chosen = self->command;
     if (!chosen)
         return RMD_FAIL(RMD_INPUT, "a command is missing, as in: ringmd run CASE" SEE_HELP);
-    if (self->operand_count < chosen->operand_count)
+    if (self->operand_count < chosen->least_operands)
         return RMD_FAIL(RMD_INPUT, "the usage is: ringmd %s %s", chosen->name, chosen->operands);
     for (size_t i = 0; i < RMD_COUNT_OF(OPTIONS); i++)
         if (self->given[i] && !strchr(chosen->options, OPTIONS[i].code))

@@ -12,7 +12,8 @@ typedef struct rmd_options rmd_options;
 /* Its strings are those of argv. */
 struct rmd_options {
     rmd_status (*command)(const rmd_options *options);
-    const char *operands[2];
+    const char *operands[3]; /* NULL for one that was left out */
+    const char *socket;      /* NULL unless given */
     const char **settings;
     size_t setting_count;
     bool resume, overwrite, quiet, json;

@@ -1,7 +1,11 @@
 #include "daemon/planner.h"
 
 #include "base/clock.h"
+#include "daemon/directory.h"
 #include "daemon/settings.h"
+
+#include <sys/stat.h>
+#include <time.h>
 
 void rmd_planner_init(rmd_planner *planner, const rmd_case *c, const rmd_outline *outline,
                       rmd_control *control, rmd_clerk *clerk, bool resumed)
@@ -14,6 +18,18 @@ void rmd_planner_init(rmd_planner *planner, const rmd_case *c, const rmd_outline
                              .closed_step = -1};
 }
 
+/* Of the checkpoint that the run resumed from. */
+static double checkpoint_age(const rmd_planner *planner)
+{
+    char path[PATH_MAX];
+    struct stat about;
+    bool known = planner->saved_step >= 0 &&
+                 rmd_path(path, "%s/%s", planner->c->output.directory,
+                          rmd_entry_at(RMD_CHECKPOINTS, planner->saved_step).text) == RMD_OK &&
+                 stat(path, &about) == 0;
+    return known ? RMD_MAX(0, difftime(time(NULL), about.st_mtime)) : 0;
+}
+
 static void begin(rmd_planner *planner)
 {
     const rmd_outline *outline = planner->outline;
@@ -21,9 +37,21 @@ static void begin(rmd_planner *planner)
                              .start_step = outline->step,
                              .step = outline->step,
                              .steps = planner->c->run.steps,
-                             .atoms = outline->model.atoms};
+                             .atoms = outline->model.atoms,
+                             .checkpoint_step = planner->saved_step,
+                             .checkpoint_at = rmd_now() - checkpoint_age(planner)};
     rmd_control_begin(planner->control, &progress);
     planner->saved_at = rmd_now();
+    planner->begun = true;
+}
+
+void rmd_planner_arrive(rmd_planner *planner)
+{
+    if (!planner->begun)
+        begin(planner);
+    if (planner->left_at > 0)
+        rmd_control_time_lap(planner->control, rmd_now() - planner->left_at);
+    planner->left_at = 0;
 }
 
 /* In whole passes; 0 unless checkpoints go by steps. */
@@ -41,34 +69,53 @@ static bool checkpoint_is_due(const rmd_planner *planner, int64_t step)
     return (steps > 0 && step % steps == 0) || (seconds > 0 && rmd_now() - planner->saved_at >= seconds);
 }
 
-static rmd_itinerary itinerary_from(const rmd_case *c, int64_t step)
+static rmd_orders orders_from(const rmd_case *c, rmd_extra extra)
 {
+    rmd_intervals intervals = rmd_intervals_of(c);
+    intervals.extra = extra;
+    return rmd_orders_of(&intervals);
+}
+
+static rmd_itinerary itinerary_from(const rmd_planner *planner, int64_t step)
+{
+    const rmd_case *c = planner->c;
     int64_t steps = checkpoint_steps(c);
     int64_t until = steps > 0 ? RMD_MIN(c->run.steps, (step / steps + 1) * steps) : c->run.steps;
-    rmd_intervals intervals = rmd_intervals_of(c);
     return (rmd_itinerary){.until = until,
                            .every = (uint32_t)c->neighbor.every,
                            .close = until == c->run.steps,
-                           .orders = rmd_orders_of(&intervals)};
+                           .orders = orders_from(c, planner->extra)};
+}
+
+rmd_itinerary rmd_planner_glance(const rmd_planner *planner, int64_t step, unsigned due)
+{
+    return (rmd_itinerary){.until = step,
+                           .every = (uint32_t)planner->c->neighbor.every,
+                           .close = 1,
+                           .orders = orders_from(planner->c, (rmd_extra){step, due, .glance = 1})};
+}
+
+void rmd_planner_order_checkpoint(rmd_planner *planner, int64_t step)
+{
+    planner->saved_step = step;
+    planner->saved_at = rmd_now();
 }
 
 rmd_status rmd_planner_plan(rmd_planner *planner, int64_t step, bool closed, rmd_lap *lap)
 {
     const rmd_case *c = planner->c;
-    if (planner->laps == 0)
-        begin(planner);
     int64_t *long_ago = &planner->lap_starts[planner->laps++ % RMD_LAPS_AHEAD];
     RMD_TRY(rmd_clerk_await(planner->clerk, *long_ago, false));
     *long_ago = step;
     if (closed)
         planner->closed_step = step;
+    lap->hold = false;
     lap->end = closed || (step < c->run.steps && rmd_control_is_stopping(planner->control));
     lap->save = !c->output.checkpoint_every.never && step != planner->saved_step &&
                 (lap->end || checkpoint_is_due(planner, step));
-    lap->itinerary = itinerary_from(c, step);
-    if (lap->save) {
-        planner->saved_step = step;
-        planner->saved_at = rmd_now();
-    }
+    lap->itinerary = itinerary_from(planner, step);
+    if (lap->save)
+        rmd_planner_order_checkpoint(planner, step);
+    planner->left_at = rmd_now();
     return RMD_OK;
 }

@@ -16,6 +16,9 @@ typedef struct {
     rmd_clerk *clerk;
     int64_t saved_step; /* of the newest checkpoint, written or ordered; -1 for none */
     double saved_at;
+    rmd_extra extra; /* the newest snapshot that was asked for */
+    bool begun;
+    double left_at; /* when a lap of steps set off; 0 while none is under way */
     uint64_t laps;
     int64_t lap_starts[RMD_LAPS_AHEAD];
     _Atomic int64_t closed_step; /* any thread may read it; -1 until the closing pass has run */
@@ -24,7 +27,12 @@ typedef struct {
 /* Borrows its arguments. `resumed` says that there is a checkpoint of the outline's step. */
 void rmd_planner_init(rmd_planner *planner, const rmd_case *c, const rmd_outline *outline,
                       rmd_control *control, rmd_clerk *clerk, bool resumed);
-/* The pipeline's `plan`. */
+/* Comes first in the pipeline's `plan`. */
+void rmd_planner_arrive(rmd_planner *planner);
+/* Plans a lap of steps, or the end. It reads the case anew each time. */
 rmd_status rmd_planner_plan(rmd_planner *planner, int64_t step, bool closed, rmd_lap *lap);
+/* For a lap that takes no step, and writes what is `due`. */
+rmd_itinerary rmd_planner_glance(const rmd_planner *planner, int64_t step, unsigned due);
+void rmd_planner_order_checkpoint(rmd_planner *planner, int64_t step);
 
 #endif

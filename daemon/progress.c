@@ -11,13 +11,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 20, LINE_BYTES = 200 };
+enum { BAR_WIDTH = 20 };
 
 /* Lines come after 10 s, and then ever more rarely, down to one in ten minutes. */
 static const double FIRST_LINE_SECONDS = 10;
 static const double LONGEST_SILENCE = 600;
 
-static rmd_text duration_text(double seconds)
+rmd_text rmd_duration_text(double seconds)
 {
     rmd_text result;
     snprintf(result.text, sizeof result.text, "%.0f:%02.0f:%02.0f", floor(seconds / 3600),
@@ -25,21 +25,21 @@ static rmd_text duration_text(double seconds)
     return result;
 }
 
-static void describe(const rmd_progress *progress, char line[LINE_BYTES])
+void rmd_progress_describe(const rmd_progress *progress, char line[RMD_LINE_BYTES])
 {
-    double steps_per_second =
-        (double)(progress->step - progress->start_step) / (progress->reached - progress->started);
+    double steps_per_second = rmd_steps_per_second(progress);
     bool ends = progress->steps != RMD_FOREVER;
-    int used = snprintf(line, LINE_BYTES, "step %" PRId64, progress->step);
+    int used = snprintf(line, RMD_LINE_BYTES, "%sstep %" PRId64, progress->paused ? "paused at " : "",
+                        progress->step);
     if (ends)
-        used += snprintf(line + used, LINE_BYTES - (size_t)used, " of %" PRId64, progress->steps);
-    if (!(steps_per_second > 0))
+        used += snprintf(line + used, RMD_LINE_BYTES - (size_t)used, " of %" PRId64, progress->steps);
+    if (steps_per_second == 0 || progress->paused)
         return;
     if (ends)
-        used +=
-            snprintf(line + used, LINE_BYTES - (size_t)used, ", %s left",
-                     duration_text(ceil((double)(progress->steps - progress->step) / steps_per_second)).text);
-    snprintf(line + used, LINE_BYTES - (size_t)used, ", %.3g atom-steps/s",
+        used += snprintf(
+            line + used, RMD_LINE_BYTES - (size_t)used, ", %s left",
+            rmd_duration_text(ceil((double)(progress->steps - progress->step) / steps_per_second)).text);
+    snprintf(line + used, RMD_LINE_BYTES - (size_t)used, ", %.3g atom-steps/s",
              steps_per_second * (double)progress->atoms);
 }
 
@@ -48,7 +48,7 @@ static void draw_bar(const rmd_progress *progress, const char *description)
     double done = (double)(progress->step - progress->first_step) /
                   fmax(1, (double)(progress->steps - progress->first_step));
     int filled = (int)(done * BAR_WIDTH);
-    char line[LINE_BYTES + 2 * BAR_WIDTH];
+    char line[RMD_LINE_BYTES + 2 * BAR_WIDTH];
     if (progress->steps == RMD_FOREVER)
         snprintf(line, sizeof line, "%s", description);
     else
@@ -67,12 +67,12 @@ void rmd_display_update(rmd_display *display, const rmd_progress *progress)
         rmd_log_progress("");
         return;
     }
-    char description[LINE_BYTES];
+    char description[RMD_LINE_BYTES];
     double elapsed = rmd_now() - progress->started;
-    describe(progress, description);
+    rmd_progress_describe(progress, description);
     if (isatty(STDERR_FILENO)) {
         draw_bar(progress, description);
-    } else if (elapsed >= fmax(display->next_line, FIRST_LINE_SECONDS)) {
+    } else if (!progress->paused && elapsed >= fmax(display->next_line, FIRST_LINE_SECONDS)) {
         display->next_line = elapsed + fmin(elapsed, LONGEST_SILENCE);
         rmd_note("%s", description);
     }

@@ -1,6 +1,7 @@
 #include "daemon/ring.h"
 
 #include "base/log.h"
+#include "base/pulse.h"
 #include "daemon/headroom.h"
 #include "daemon/members.h"
 #include "transport/mpi.h"
@@ -69,6 +70,16 @@ static void enter_device(void *device)
     rmd_device_enter(device); /* a failure is logged, and shows again in the thread's first use of the GPU */
 }
 
+static rmd_status open_transport(ring_kind kind, const rmd_ring_options *options, rmd_transport **out)
+{
+    rmd_pulse_mode before = rmd_pulse_switch(RMD_RESTING);
+    rmd_status status = kind == OVER_UCX   ? rmd_transport_open_ucx(options, out)
+                        : kind == OVER_MPI ? rmd_transport_open_mpi(options, out)
+                                           : rmd_transport_open_self(out);
+    rmd_pulse_switch(before);
+    return status;
+}
+
 rmd_status rmd_ring_form(rmd_ring *ring, const rmd_case *c, json_t *settings, int rank)
 {
     rmd_ring_options options = {.timeout = c->ring.timeout,
@@ -89,9 +100,7 @@ rmd_status rmd_ring_form(rmd_ring *ring, const rmd_case *c, json_t *settings, in
                      : rmd_device_open_host(&ring->device));
     options.want_gpu = gpu >= 0;
     options.context = ring->device;
-    RMD_TRY(kind == OVER_UCX   ? rmd_transport_open_ucx(&options, &ring->transport)
-            : kind == OVER_MPI ? rmd_transport_open_mpi(&options, &ring->transport)
-                               : rmd_transport_open_self(&ring->transport));
+    RMD_TRY(open_transport(kind, &options, &ring->transport));
     ring->rank = rmd_transport_rank(ring->transport);
     ring->ranks = rmd_transport_ranks(ring->transport);
     if (ring->ranks > 1)
@@ -135,6 +144,8 @@ rmd_status rmd_ring_end(rmd_ring *ring, rmd_status status)
 
 void rmd_ring_close(rmd_ring *ring)
 {
+    rmd_pulse_mode before = rmd_pulse_switch(RMD_RESTING);
     rmd_transport_destroy(ring->transport);
+    rmd_pulse_switch(before);
     rmd_device_close(ring->device);
 }

@@ -1,61 +1,107 @@
-/* ringmd run: the main thread serves signals and shows progress, while the job has a thread of its own. */
+/* ringmd run: the main thread serves the control socket, the signals and systemd, and shows progress, while
+ * the job has a thread of its own. */
+#include "base/clock.h"
 #include "base/inline.h"
-#include "base/log.h"
 #include "daemon/commands.h"
+#include "daemon/deadline.h"
+#include "daemon/desk.h"
 #include "daemon/instance.h"
 #include "daemon/job.h"
+#include "daemon/notify.h"
 #include "daemon/progress.h"
+#include "daemon/runtime.h"
+#include "daemon/signals.h"
 
 #include <signal.h>
-#include <string.h>
-#include <uv.h>
+#include <unistd.h>
 
-enum { TICK_MILLISECONDS = 200 };
-
-static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGUSR1};
+static const double TICK_SECONDS = 0.2;
 
 typedef struct {
     const rmd_options *options;
-    rmd_case c;
+    rmd_case c; /* the job's, once it has started */
+    rmd_identity identity;
+    double wall_time; /* 0 for none */
     rmd_control control;
+    rmd_monitor monitor;
     rmd_display display;
+    rmd_notifier notifier;
+    rmd_desk desk;
     rmd_status status; /* the job's */
     bool interrupted;
+    bool abandoned; /* the job has touched nothing, and is not waited for */
     uv_loop_t loop;
-    uv_signal_t signals[RMD_COUNT_OF(STOP_SIGNALS)];
+    rmd_signals signals;
     uv_timer_t tick;
     uv_async_t changed, ended;
 } service;
 
-static rmd_status check(int error, const char *call)
+static void stop(service *self, const char *cause, const char *advice)
 {
-    return error == 0 ? RMD_OK : RMD_FAIL(RMD_MACHINE, "%s failed: %s", call, uv_strerror(error));
+    bool first = !rmd_control_is_stopping(&self->control);
+    self->abandoned = rmd_control_abandon(&self->control);
+    rmd_control_stop(&self->control);
+    if (self->abandoned) {
+        rmd_note("%s: leaving before the run has begun", cause);
+        uv_stop(&self->loop);
+    } else if (first || advice[0]) {
+        rmd_note("%s: stopping at the end of this lap%s", cause, advice);
+    }
 }
 
-#define UV(name, ...) check(name(__VA_ARGS__), #name)
+static void stop_on_request(void *context)
+{
+    stop(context, "asked to stop", "");
+}
+
+static void remove_socket(const service *self)
+{
+    if (self->identity.socket[0])
+        unlink(self->identity.socket); /* if it stays, it is stale, and no obstacle */
+}
 
 static void on_signal(uv_signal_t *handle, int number)
 {
     service *self = handle->loop->data;
     if (number == SIGINT && self->interrupted) {
         rmd_log_progress("");
+        remove_socket(self);
         signal(SIGINT, SIG_DFL);
         raise(SIGINT);
     }
     self->interrupted |= number == SIGINT;
-    rmd_note("stopping at the end of this lap%s", number == SIGINT ? "; a second Ctrl-C leaves at once" : "");
-    rmd_control_stop(&self->control);
+    stop(self,
+         number == SIGINT   ? "interrupted"
+         : number == SIGHUP ? "hung up"
+                            : "signalled",
+         number == SIGINT ? "; a second Ctrl-C leaves at once" : "");
+}
+
+static void mind_wall_time(service *self, const rmd_progress *progress)
+{
+    if (self->wall_time == 0 || rmd_state_of(progress) == RMD_STOPPING ||
+        rmd_now() - self->identity.began + rmd_deadline_reserve(self->wall_time, progress) < self->wall_time)
+        return;
+    if (!progress->running)
+        rmd_warn("run.wall_time has run out before the first step");
+    stop(self, "run.wall_time is nearly up", "");
 }
 
 static void show(service *self)
 {
-    rmd_progress progress = rmd_control_progress(&self->control);
-    rmd_display_update(&self->display, &progress);
+    rmd_desk_update(&self->desk);
+    rmd_view view = rmd_control_view(&self->control);
+    rmd_display_update(&self->display, &view.progress);
+    rmd_notifier_update(&self->notifier, &view, &self->monitor.vitals);
+    mind_wall_time(self, &view.progress);
 }
 
 static void on_tick(uv_timer_t *handle)
 {
-    show(handle->loop->data);
+    service *self = handle->loop->data;
+    rmd_monitor_update(&self->monitor);
+    rmd_control_tick(&self->control, &self->monitor.vitals);
+    show(self);
 }
 
 static void on_changed(uv_async_t *handle)
@@ -76,70 +122,100 @@ static void wake(void *context)
 static void *run_job(void *argument)
 {
     service *self = argument;
-    self->status = rmd_job_run(self->options, &self->c, &self->control);
+    rmd_pulse_adopt(&self->control.gauges.pulses[RMD_THREAD_CALLER]);
+    self->status = rmd_job_run(self->options, &self->c, &self->control, self->identity.socket);
     wake(&self->ended);
     return NULL;
 }
 
-/* The job's thread, and all that it or its libraries start, leave the signals to this one. */
-static rmd_status start_job(service *self, pthread_t *thread)
+static void prepare(service *self)
 {
-    sigset_t blocked;
-    sigset_t before;
-    sigemptyset(&blocked);
-    for (size_t i = 0; i < RMD_COUNT_OF(STOP_SIGNALS); i++)
-        sigaddset(&blocked, STOP_SIGNALS[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    int error = pthread_create(thread, NULL, run_job, self);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error ? RMD_FAIL(RMD_MACHINE, "cannot start a thread: %s", strerror(error)) : RMD_OK;
+    const rmd_case *c = &self->c;
+    bool has_nodes = c->ring.nodes.count > 0 && c->ring.transport != RMD_TRANSPORT_MPI;
+    rmd_view start = {.progress = {.step = c->run.first_step, .steps = c->run.steps, .checkpoint_step = -1},
+                      .ranks = has_nodes ? (unsigned)c->ring.nodes.count : 1};
+    self->wall_time = (double)c->run.wall_time;
+    rmd_control_init(&self->control, &start, wake, &self->changed);
+    rmd_notifier_init(&self->notifier, start.ranks > 1);
+    self->monitor.gauges = &self->control.gauges;
+    self->desk = (rmd_desk){.control = &self->control,
+                            .vitals = &self->monitor.vitals,
+                            .identity = &self->identity,
+                            .stop = stop_on_request,
+                            .context = self};
+}
+
+static rmd_status open_socket(service *self)
+{
+    rmd_identity *identity = &self->identity;
+    char path[PATH_MAX];
+    int descriptor = -1;
+    RMD_TRY(rmd_runtime_resolve(self->c.output.directory, identity->directory));
+    RMD_TRY(rmd_runtime_listen(self->options->socket, identity->directory, path, &descriptor));
+    RMD_TRY(rmd_path(identity->socket, "%s", path));
+    return descriptor >= 0 ? rmd_desk_open(&self->desk, &self->loop, descriptor) : RMD_OK;
+}
+
+static rmd_status open_loop(service *self)
+{
+    double period = self->notifier.period;
+    double tick = period > 0 ? RMD_MIN(period / 8, TICK_SECONDS) : TICK_SECONDS;
+    RMD_TRY(rmd_signals_open(&self->signals, &self->loop, on_signal));
+    RMD_TRY(RMD_UV(uv_async_init, &self->loop, &self->changed, on_changed));
+    RMD_TRY(RMD_UV(uv_async_init, &self->loop, &self->ended, on_ended));
+    RMD_TRY(RMD_UV(uv_timer_init, &self->loop, &self->tick));
+    RMD_TRY(RMD_UV(uv_timer_start, &self->tick, on_tick, 0, RMD_MAX(1, (uint64_t)(tick * 1000))));
+    return open_socket(self);
 }
 
 static rmd_status serve(service *self)
 {
     pthread_t job;
-    for (size_t i = 0; i < RMD_COUNT_OF(STOP_SIGNALS); i++) {
-        RMD_TRY(UV(uv_signal_init, &self->loop, &self->signals[i]));
-        RMD_TRY(UV(uv_signal_start, &self->signals[i], on_signal, STOP_SIGNALS[i]));
-    }
-    RMD_TRY(UV(uv_async_init, &self->loop, &self->changed, on_changed));
-    RMD_TRY(UV(uv_async_init, &self->loop, &self->ended, on_ended));
-    RMD_TRY(UV(uv_timer_init, &self->loop, &self->tick));
-    RMD_TRY(UV(uv_timer_start, &self->tick, on_tick, TICK_MILLISECONDS, TICK_MILLISECONDS));
-    rmd_control_init(&self->control, wake, &self->changed);
-    RMD_TRY(start_job(self, &job));
+    RMD_TRY(open_loop(self));
+    RMD_TRY(rmd_signals_start_thread(&job, run_job, self));
+    self->monitor.has_caller_clock = pthread_getcpuclockid(job, &self->monitor.caller_clock) == 0;
     uv_run(&self->loop, UV_RUN_DEFAULT);
-    pthread_join(job, NULL);
     rmd_log_progress("");
+    if (self->abandoned)
+        return RMD_OK;
+    pthread_join(job, NULL);
     return self->status;
+}
+
+/* The socket goes first, so that whoever hears of the end can start the next run. */
+static void take_leave(service *self, rmd_status status)
+{
+    rmd_view view = rmd_control_view(&self->control);
+    rmd_signals_block_all();
+    remove_socket(self);
+    rmd_notifier_end(&self->notifier, &view, status);
+    rmd_desk_close(&self->desk, status);
+    /* The job's thread may be deep in a library, which exit would pull away from under it. */
+    if (self->abandoned)
+        _exit(0);
 }
 
 static void close_handle(uv_handle_t *handle, void *context)
 {
-    uv_close(handle, NULL);
-}
-
-/* Once the handles close, a late signal would end the process with another status than the run's. */
-static void block_signals(void)
-{
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
 }
 
 rmd_status rmd_command_run(const rmd_options *options)
 {
-    service self = {.options = options};
+    service self = {.options = options, .identity = {.began = rmd_now()}};
     RMD_TRY(rmd_instance_load_case(options, &self.c));
-    rmd_status status = UV(uv_loop_init, &self.loop);
+    prepare(&self);
+    rmd_status status = RMD_UV(uv_loop_init, &self.loop);
     if (status == RMD_OK) {
         self.loop.data = &self;
         status = serve(&self);
-        block_signals();
+        take_leave(&self, status);
         uv_walk(&self.loop, close_handle, NULL);
         uv_run(&self.loop, UV_RUN_DEFAULT);
         uv_loop_close(&self.loop);
     }
+    rmd_control_free(&self.control);
     rmd_case_free(&self.c);
     return status;
 }

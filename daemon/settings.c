@@ -3,6 +3,7 @@
 #include "base/log.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_among(const char *key, const char *const *patterns)
@@ -47,6 +48,16 @@ rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *giv
                         json_string_length(value) ? json_string_value(value) : "not given");
     }
     return RMD_OK;
+}
+
+rmd_status rmd_settings_apply(rmd_case *c, const char *key, const char *text)
+{
+    char *setting = NULL;
+    if (asprintf(&setting, "%s=%s", key, text) < 0)
+        return RMD_NO_MEMORY();
+    rmd_status status = rmd_case_set(c, setting);
+    free(setting);
+    return status;
 }
 
 rmd_intervals rmd_intervals_of(const rmd_case *c)

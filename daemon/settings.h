@@ -12,6 +12,8 @@ rmd_status rmd_settings_of(const rmd_case *c, json_t **out);
 /* Refuses, by name, a key that a resume may not change and that is neither as the checkpoint's run had it
  * `given` nor as that run `used` it. */
 rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *given, json_t *used);
+/* Gives a key the value that such an object holds for it. */
+rmd_status rmd_settings_apply(rmd_case *c, const char *key, const char *text);
 
 rmd_intervals rmd_intervals_of(const rmd_case *c);
 

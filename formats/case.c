@@ -75,6 +75,12 @@ rmd_status rmd_case_load(const char *path, const char *const *settings, size_t s
     return status;
 }
 
+rmd_status rmd_case_set(rmd_case *c, const char *setting)
+{
+    RMD_TRY(rmd_case_read_setting(c, setting, "/"));
+    return rmd_case_check(c);
+}
+
 void rmd_case_free(rmd_case *c)
 {
     for (size_t i = 0; i < rmd_key_count; i++) {

@@ -84,6 +84,7 @@ typedef struct {
         rmd_precision precision;
         int64_t threads, workers; /* 0 */
         uint64_t memory;          /* 0 */
+        int64_t wall_time;        /* seconds; 0 */
     } run;
     struct {
         rmd_transport_choice transport;
@@ -110,6 +111,8 @@ typedef struct {
  * On RMD_OK the caller must rmd_case_free, which frees every string; on failure nothing needs freeing. */
 rmd_status rmd_case_load(const char *path, const char *const *settings, size_t setting_count, rmd_case *out);
 void rmd_case_free(rmd_case *c);
+/* Applies one more setting, of a key that is no path. A failure may leave that key with any value. */
+rmd_status rmd_case_set(rmd_case *c, const char *setting);
 
 /* For messages: "melt.ini:12" or "--set run.steps" for a key such as "run.steps"; the file's name alone if
  * the key was not given. A section's numbers may be left out, as in "pair.sigma". Lasts as long as the case.

@@ -96,7 +96,7 @@ const rmd_key rmd_keys[] = {
     {KEY(WORKS, run, threads, integer), COUNT_TO(1024), .help = "CPU threads"},
     {KEY(WORKS, run, workers, integer), COUNT_TO(64), .help = "passes per rank and lap"},
     {KEY(WORKS, run, memory, bytes), .reals = {1, 0x1p60}, .help = "cap on the working slots"},
-    {NO_FIELD(run, wall_time)},
+    {KEY(WORKS, run, wall_time, duration), .help = "checkpoint and stop before HH:MM:SS have passed"},
 
     {KEY(WORKS, ring, transport, choice), CHOICES("auto", "mpi", "ucx"), .preset = "auto",
      .help = "how blocks travel between ranks"},

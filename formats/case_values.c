@@ -175,6 +175,32 @@ static void print_interval(const rmd_key *key, const void *field, FILE *out)
         fprintf(out, "%ss", rmd_exact(interval->seconds).text);
 }
 
+/* HH:MM:SS, or DAYS-HH:MM:SS as Slurm writes it. Slurm's shorter forms are too easily misread. */
+static rmd_status parse_duration(const rmd_setting *setting, char *text, void *field)
+{
+    static const struct {
+        int64_t seconds, limit;
+        char end;
+    } parts[] = {{86400, 10000, '-'}, {3600, 1000000, ':'}, {60, 60, ':'}, {1, 60, '\0'}};
+    int64_t *seconds = field;
+    char *at = text;
+    *seconds = 0;
+    for (size_t i = strchr(text, '-') ? 0 : 1; i < RMD_COUNT_OF(parts); i++, at++) {
+        int64_t count = isdigit((unsigned char)*at) ? strtoll(at, &at, 10) : -1;
+        if (count < 0 || count >= parts[i].limit || *at != parts[i].end)
+            return RMD_BAD_SETTING(setting, "'%.80s' is not HH:MM:SS or DAYS-HH:MM:SS", text);
+        *seconds += count * parts[i].seconds;
+    }
+    return *seconds > 0 ? RMD_OK : RMD_BAD_SETTING(setting, "must be positive, not %.80s", text);
+}
+
+static void print_duration(const rmd_key *key, const void *field, FILE *out)
+{
+    (void)key;
+    int64_t seconds = *(const int64_t *)field;
+    fprintf(out, "%02" PRId64 ":%02" PRId64 ":%02" PRId64, seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
 /* ---- Choices ---- */
 
 static rmd_status parse_choice(const rmd_setting *setting, char *text, void *field)
@@ -395,6 +421,7 @@ const rmd_value_type rmd_reals_type = {RMD_SHAPE_TRIPLE, sizeof(double), parse_r
 const rmd_value_type rmd_bytes_type = {RMD_SHAPE_SINGLE, sizeof(uint64_t), parse_bytes, print_bytes};
 const rmd_value_type rmd_interval_type = {RMD_SHAPE_SINGLE, sizeof(rmd_checkpoint_interval), parse_interval,
                                           print_interval};
+const rmd_value_type rmd_duration_type = {RMD_SHAPE_SINGLE, sizeof(int64_t), parse_duration, print_duration};
 const rmd_value_type rmd_choice_type = {RMD_SHAPE_SINGLE, sizeof(int), parse_choice, print_choice};
 const rmd_value_type rmd_flag_type = {RMD_SHAPE_SINGLE, sizeof(bool), parse_flag, print_flag};
 const rmd_value_type rmd_faces_type = {RMD_SHAPE_TRIPLE, sizeof(rmd_face[2]), parse_faces, print_faces};

@@ -33,7 +33,8 @@ typedef struct rmd_value_type {
 
 extern const rmd_value_type rmd_integer_type, rmd_integers_type, rmd_last_step_type, rmd_real_type,
     rmd_reals_type, rmd_choice_type, rmd_flag_type, rmd_faces_type, rmd_device_type, rmd_profile_type,
-    rmd_bytes_type, rmd_interval_type, rmd_text_type, rmd_path_type, rmd_names_type, rmd_addresses_type;
+    rmd_bytes_type, rmd_interval_type, rmd_duration_type, rmd_text_type, rmd_path_type, rmd_names_type,
+    rmd_addresses_type;
 
 /* Logs "ORIGIN: KEY: " and the cause. */
 void rmd_setting_error(const rmd_setting *setting, const char *format, ...) RMD_PRINTF(2);

@@ -56,6 +56,9 @@ rmd_status rmd_checkpoint_motif(rmd_checkpoint *checkpoint, rmd_motif *motif, do
                                 rmd_damage *damage);
 void rmd_checkpoint_close(rmd_checkpoint *checkpoint); /* accepts NULL */
 
+/* Replaces the `run` of a checkpoint's manifest. A crash leaves the old manifest or the new. */
+rmd_status rmd_checkpoint_amend(const char *path, struct json_t *run, rmd_damage *damage);
+
 /* Passes `status` on, and logs the damage if there is any: for callers that cannot go on. */
 rmd_status rmd_checkpoint_refuse(const char *path, rmd_status status, const rmd_damage *damage);
 

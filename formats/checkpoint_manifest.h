@@ -31,6 +31,8 @@ static inline uint64_t rmd_extent_bytes(const rmd_extent *extent)
 /* `extents` is by slice. On RMD_OK the caller owns a reference to *object. */
 rmd_status rmd_manifest_encode(const rmd_manifest *manifest, const rmd_extent *extents,
                                struct json_t **object);
+/* Gives the directory this manifest, in place of any other. */
+rmd_status rmd_manifest_write(const char *directory, const rmd_manifest *manifest, const rmd_extent *extents);
 /* Checks every value. `path` is for the message about a newer format. *contents starts zeroed, and
  * rmd_contents_free must follow whatever the result. */
 rmd_status rmd_manifest_decode(const char *path, struct json_t *object, rmd_contents *contents,

@@ -117,6 +117,18 @@ static rmd_status read_manifest(const char *path, rmd_contents *contents, rmd_da
     return status;
 }
 
+rmd_status rmd_checkpoint_amend(const char *path, json_t *run, rmd_damage *damage)
+{
+    rmd_contents contents = {0};
+    rmd_status status = read_manifest(path, &contents, damage);
+    rmd_manifest amended = contents.manifest;
+    amended.run = run;
+    if (status == RMD_OK)
+        status = rmd_manifest_write(path, &amended, contents.extents);
+    rmd_contents_free(&contents);
+    return status;
+}
+
 static rmd_status open_files(rmd_checkpoint *checkpoint, const char *path, rmd_damage *damage)
 {
     RMD_TRY(check_directory(path, damage));

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/log.h"
+#include "base/pulse.h"
 #include "formats/checkpoint_manifest.h"
 #include "formats/checkpoint_seal.h"
 
@@ -169,16 +170,16 @@ static rmd_status check_readable(const char *path, json_t *object, size_t bytes)
     return status;
 }
 
-static rmd_status write_manifest(const rmd_checkpoint_writer *writer, const rmd_manifest *manifest)
+rmd_status rmd_manifest_write(const char *directory, const rmd_manifest *manifest, const rmd_extent *extents)
 {
     char path[PATH_MAX], *text = NULL;
     size_t bytes;
     json_t *object;
-    RMD_TRY(rmd_path(path, "%s/" RMD_MANIFEST_FILE, writer->draft));
-    RMD_TRY(rmd_manifest_encode(manifest, writer->extents, &object));
+    RMD_TRY(rmd_path(path, "%s/" RMD_MANIFEST_FILE, directory));
+    RMD_TRY(rmd_manifest_encode(manifest, extents, &object));
     rmd_status status = rmd_seal(object, &text, &bytes);
     if (status == RMD_OK)
-        status = check_readable(writer->path, object, bytes);
+        status = check_readable(directory, object, bytes);
     if (status == RMD_OK)
         status = rmd_write_file(path, text, bytes);
     free(text);
@@ -188,7 +189,7 @@ static rmd_status write_manifest(const rmd_checkpoint_writer *writer, const rmd_
 
 static rmd_status close_blocks(rmd_checkpoint_writer *writer)
 {
-    if (fsync(writer->descriptor) != 0)
+    if (rmd_pulse_fsync(writer->descriptor) != 0)
         return cannot_write(writer->blocks);
     int descriptor = writer->descriptor;
     writer->descriptor = -1;
@@ -199,7 +200,7 @@ static rmd_status publish(rmd_checkpoint_writer *writer, const rmd_manifest *man
 {
     RMD_TRY(check_blocks(writer, manifest));
     RMD_TRY(close_blocks(writer));
-    RMD_TRY(write_manifest(writer, manifest));
+    RMD_TRY(rmd_manifest_write(writer->draft, manifest, writer->extents));
     RMD_TRY(rmd_draft_publish(writer->path));
     writer->has_draft = false;
     return RMD_OK;

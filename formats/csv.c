@@ -1,7 +1,9 @@
 #include "formats/csv.h"
 
 #include "base/file.h"
+#include "base/inline.h"
 #include "base/log.h"
+#include "base/pulse.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -45,6 +47,9 @@ rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t 
     for (size_t i = 0; i < count; i++)
         fprintf(csv->file, ",%s", isnan(values[i]) ? "" : rmd_exact(values[i]).text);
     fputc('\n', csv->file);
+    csv->last.step = step;
+    csv->last.count = RMD_MIN(count, RMD_COUNT_OF(csv->last.values));
+    memcpy(csv->last.values, values, csv->last.count * sizeof *values);
     return ferror(csv->file) ? cannot_write(csv) : RMD_OK;
 }
 
@@ -56,7 +61,7 @@ rmd_status rmd_csv_flush(rmd_csv *csv, bool durably)
     if (ferror(csv->file)) /* it has been reported, and the file may end in half a row */
         return RMD_MACHINE;
     if (fflush(csv->file) != 0 || fstat(fileno(csv->file), &info) != 0 ||
-        (durably && fsync(fileno(csv->file)) != 0))
+        (durably && rmd_pulse_fsync(fileno(csv->file)) != 0))
         return cannot_write(csv);
     csv->length = (uint64_t)info.st_size;
     return RMD_OK;

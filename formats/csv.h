@@ -9,12 +9,19 @@
 #include <stdint.h>
 #include <stdio.h>
 
+typedef struct {
+    int64_t step;
+    size_t count;
+    double values[128];
+} rmd_csv_row;
+
 /* Starts zeroed. */
 typedef struct {
     char path[PATH_MAX];
     const char *header;
     uint64_t length; /* of its whole rows; 0 while there is no file */
     FILE *file;
+    rmd_csv_row last; /* the start of the newest row that was added; it has no values before that */
 } rmd_csv;
 
 /* Cuts an existing file back to `length`. If the file is missing or shorter, it warns and starts afresh.

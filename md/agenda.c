@@ -18,10 +18,16 @@ static bool falls_on(int64_t step, int64_t interval, bool at_an_end)
     return interval > 0 && (at_an_end || step % interval == 0);
 }
 
-unsigned rmd_due(const rmd_pass *pass, int64_t step)
+static rmd_intervals intervals_in(const rmd_pass *pass)
 {
     rmd_intervals every;
     memcpy(&every, &pass->orders, sizeof every);
+    return every;
+}
+
+static unsigned regularly_due(const rmd_pass *pass, int64_t step)
+{
+    rmd_intervals every = intervals_in(pass);
     bool end = step == every.first_step || pass->steps == 0;
     bool profile = falls_on(step, every.profile, end);
     bool sample = every.profile > 0 && falls_on(step, every.profile_sample, profile);
@@ -30,6 +36,17 @@ unsigned rmd_due(const rmd_pass *pass, int64_t step)
            (falls_on(step, every.particles, end) ? RMD_DUE_PARTICLES : 0U) |
            (falls_on(step, every.grid, end) ? RMD_DUE_GRID : 0U) | (sample ? RMD_DUE_SAMPLE : 0U) |
            (profile ? RMD_DUE_PROFILE : 0U);
+}
+
+unsigned rmd_due(const rmd_pass *pass, int64_t step)
+{
+    rmd_extra extra = intervals_in(pass).extra;
+    return extra.glance ? extra.due : regularly_due(pass, step) & ~(step == extra.step ? extra.due : 0);
+}
+
+bool rmd_is_glance(const rmd_pass *pass)
+{
+    return intervals_in(pass).extra.glance;
 }
 
 static size_t reserve(rmd_agenda *agenda, bool due, size_t words)

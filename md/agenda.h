@@ -22,10 +22,19 @@ enum {
     RMD_DUE_PROFILE = 32, /* its rows; they come with a sample */
 };
 
+/* Output that was asked for while running. A pass of no steps, the glance, writes it and nothing else; the
+ * other passes then leave it out at that step. */
+typedef struct {
+    int64_t step;
+    uint32_t due;
+    uint32_t glance; /* 1 in the orders of that pass */
+} rmd_extra;
+
 /* The orders of a lap. An interval of 0 is never, but thermo rows always stand at the first and last step. */
 typedef struct {
     int64_t first_step;
     int64_t thermo, dump, particles, grid, profile, profile_sample;
+    rmd_extra extra;
 } rmd_intervals;
 
 /* One step of a pass. Places are in words from the start of the report, and 0 for what is not due. */
@@ -45,6 +54,7 @@ typedef struct {
 
 rmd_orders rmd_orders_of(const rmd_intervals *intervals);
 unsigned rmd_due(const rmd_pass *pass, int64_t step);
+bool rmd_is_glance(const rmd_pass *pass);
 /* The pass has at most RMD_MAX_EVERY steps. */
 void rmd_agenda_make(const rmd_physics *physics, const rmd_pass *pass, rmd_agenda *agenda);
 

@@ -10,6 +10,7 @@ _Static_assert(sizeof(rmd_label) == RMD_LABEL_BYTES, "a label must fit the trans
 
 typedef struct {
     const char *name;
+    rmd_thread_role role;
     rmd_status (*run)(rmd_pipeline *pipeline);
     bool wanted;
     bool started;
@@ -35,8 +36,11 @@ static void fail(rmd_pipeline *pipeline, rmd_status status)
 static void *run_thread(void *argument)
 {
     thread *self = argument;
+    rmd_gauges *gauges = self->pipeline->config.client.gauges;
+    rmd_pulse_adopt(gauges ? &gauges->pulses[self->role] : NULL);
     rmd_status status = rmd_device_enter(self->pipeline->config.device);
     fail(self->pipeline, status == RMD_OK ? self->run(self->pipeline) : status);
+    rmd_pulse_switch(RMD_WAITING);
     return NULL;
 }
 
@@ -52,12 +56,15 @@ static void run_threads(rmd_pipeline *pipeline)
 {
     bool streams = !pipeline->config.plan.resident;
     thread threads[] = {
-        {.name = "rmd-input", .run = rmd_run_input, .wanted = true},
-        {.name = "rmd-worker", .run = run_worker, .wanted = true},
-        {.name = "rmd-output", .run = rmd_run_output, .wanted = streams},
-        {.name = "rmd-store", .run = rmd_run_store, .wanted = rmd_pipeline_has_store(pipeline)},
-        {.name = "rmd-storage", .run = rmd_run_storage, .wanted = true},
-        {.name = "rmd-notes", .run = rmd_run_notes, .wanted = pipeline->leads},
+        {.name = "rmd-input", .role = RMD_THREAD_INPUT, .run = rmd_run_input, .wanted = true},
+        {.name = "rmd-worker", .role = RMD_THREAD_WORKER, .run = run_worker, .wanted = true},
+        {.name = "rmd-output", .role = RMD_THREAD_OUTPUT, .run = rmd_run_output, .wanted = streams},
+        {.name = "rmd-store",
+         .role = RMD_THREAD_STORE,
+         .run = rmd_run_store,
+         .wanted = rmd_pipeline_has_store(pipeline)},
+        {.name = "rmd-storage", .role = RMD_THREAD_STORAGE, .run = rmd_run_storage, .wanted = true},
+        {.name = "rmd-notes", .role = RMD_THREAD_NOTES, .run = rmd_run_notes, .wanted = pipeline->leads},
     };
     for (thread *self = threads; self < threads + RMD_COUNT_OF(threads); self++) {
         if (!self->wanted)
@@ -70,9 +77,26 @@ static void run_threads(rmd_pipeline *pipeline)
         else
             pthread_setname_np(self->id, self->name); /* only for top and debuggers */
     }
+    rmd_pulse_mode before = rmd_pulse_switch(RMD_WAITING);
     for (thread *self = threads; self < threads + RMD_COUNT_OF(threads); self++)
         if (self->started)
             pthread_join(self->id, NULL);
+    rmd_pulse_switch(before);
+}
+
+static void run_in_view(rmd_pipeline *pipeline)
+{
+    rmd_gauges *gauges = pipeline->config.client.gauges;
+    rmd_shown_slots slots = {.pools = {[RMD_SLOTS_INPUT] = pipeline->input.pool,
+                                       [RMD_SLOTS_OUTPUT] = pipeline->output.pool,
+                                       [RMD_SLOTS_STORE] = pipeline->store.pool,
+                                       [RMD_SLOTS_RECORDS] = pipeline->outlet.records.pool},
+                             .working_slots = pipeline->place.slots};
+    if (gauges)
+        rmd_gauges_show(gauges, slots);
+    run_threads(pipeline);
+    if (gauges)
+        rmd_gauges_show(gauges, (rmd_shown_slots){0});
 }
 
 static rmd_status open_dock(rmd_rack *rack, rmd_device *device, uint32_t slots, size_t block_bytes)
@@ -156,7 +180,7 @@ rmd_status rmd_pipeline_run(const rmd_pipeline_config *config, rmd_pipeline_time
     if (pipeline.failure == RMD_OK) {
         fail(&pipeline, config->worker.start(config->worker.self, &pipeline.place));
         if (pipeline.failure == RMD_OK)
-            run_threads(&pipeline);
+            run_in_view(&pipeline);
         config->worker.stop(config->worker.self);
     }
     close_pipeline(&pipeline);

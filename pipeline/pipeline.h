@@ -10,6 +10,7 @@
 #ifndef RMD_PIPELINE_H
 #define RMD_PIPELINE_H
 
+#include "pipeline/gauges.h"
 #include "pipeline/plan.h"
 #include "transport/transport.h"
 
@@ -25,7 +26,8 @@ enum { RMD_CLOSED_LAP = 2 };
 /* What to do with the blocks that stand at the start of a lap. */
 typedef struct {
     bool save; /* hand each to the client's `save` */
-    bool end;  /* go no further; else follow the itinerary */
+    bool end;  /* go no further */
+    bool hold; /* gather them all and ask again, so that `plan` may sleep; else follow the itinerary */
     rmd_itinerary itinerary;
 } rmd_lap;
 
@@ -46,6 +48,7 @@ typedef struct {
     /* May be NULL. Any thread, once, when the run fails; it may run beside the others. `plan` and `save` may
      * sleep until notes have come, and must then wake and return RMD_CLOSED. */
     void (*interrupt)(void *context);
+    rmd_gauges *gauges; /* may be NULL */
 } rmd_client;
 
 typedef struct {

@@ -72,7 +72,8 @@ static rmd_status run_laps(rmd_stages *row)
             return RMD_CLOSED;
         if (lap.save)
             RMD_TRY(save_box(row));
-        RMD_TRY(run_lap(row, &lap.itinerary));
+        RMD_TRY(lap.hold ? rmd_stopwatch_switch(pipeline->place.stopwatch, RMD_ACTIVITY_WAIT)
+                         : run_lap(row, &lap.itinerary));
     }
     RMD_TRY(rmd_stopwatch_read(pipeline->place.stopwatch, pipeline->activity_seconds));
     pipeline->loop_seconds = rmd_now() - start;

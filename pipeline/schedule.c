@@ -132,6 +132,11 @@ static void free_spent_slots(rmd_schedule *schedule)
     }
 }
 
+uint32_t rmd_schedule_slots_in_use(const rmd_schedule *schedule)
+{
+    return rmd_schedule_idle(schedule) ? 0 : schedule->held;
+}
+
 bool rmd_schedule_expects(const rmd_schedule *schedule, uint32_t *slice)
 {
     *slice = next_to_arrive(schedule);

@@ -29,6 +29,7 @@ void rmd_schedule_destroy(rmd_schedule *schedule); /* accepts NULL */
 rmd_status rmd_schedule_begin(rmd_schedule *schedule, uint32_t phases, uint32_t first_slice);
 /* Before the first pass, and once every slice has left. */
 bool rmd_schedule_idle(const rmd_schedule *schedule);
+uint32_t rmd_schedule_slots_in_use(const rmd_schedule *schedule);
 
 /* Whether a slice is still to come and there is a slot for it; if so, which slice. */
 bool rmd_schedule_expects(const rmd_schedule *schedule, uint32_t *slice);

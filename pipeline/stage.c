@@ -77,6 +77,17 @@ rmd_status rmd_stages_copy(rmd_stages *row)
     return rmd_stream_copy_many(place->stream, row->copies, count);
 }
 
+static void show_work(const rmd_stages *row)
+{
+    const rmd_pipeline_config *config = &row->pipeline->config;
+    uint32_t busy = 0;
+    for (uint32_t stage = 0; stage < config->plan.workers; stage++)
+        busy += rmd_schedule_slots_in_use(row->stages[stage].schedule);
+    if (config->client.gauges)
+        config->client.gauges->working_busy = busy;
+    rmd_pulse_beat();
+}
+
 rmd_status rmd_stages_work(rmd_stages *row, bool *worked)
 {
     const rmd_pipeline_config *config = &row->pipeline->config;
@@ -84,6 +95,7 @@ rmd_status rmd_stages_work(rmd_stages *row, bool *worked)
     for (uint32_t stage = config->plan.workers; stage-- > 0;)
         count += rmd_schedule_take(row->stages[stage].schedule, stage, row->items + count);
     *worked = count > 0;
+    show_work(row);
     return count > 0 ? config->worker.run(config->worker.self, row->items, count) : RMD_OK;
 }
 

@@ -42,6 +42,7 @@ rmd_status rmd_run_notes(rmd_pipeline *pipeline)
         if (status == RMD_OK && bytes > 0)
             status = config->client.note(config->client.context, note, bytes);
         ended += bytes == 0;
+        rmd_pulse_beat();
     }
     free(note);
     return status;

@@ -48,26 +48,38 @@ static rmd_status save(rmd_pipeline *pipeline, uint32_t slice, bool fresh)
     return RMD_OK;
 }
 
-/* Takes in the blocks of one lap, the `fresh` ones of the start or those that have been round the ring, and
- * sets each off again as soon as it is here. */
-static rmd_status turn(rmd_pipeline *pipeline, bool fresh, rmd_lap *lap)
+typedef struct {
+    rmd_lap lap;
+    bool fresh;     /* the blocks are those of the start, and have been nowhere */
+    bool home;      /* they are all in the store */
+    uint32_t first; /* the slice that came first */
+} circuit;
+
+/* Takes in the blocks of one lap, unless they are home, and sets each off again as soon as it is here. */
+static rmd_status turn(rmd_pipeline *pipeline, circuit *self)
 {
     const rmd_client *client = &pipeline->config.client;
-    for (uint32_t arrived = 0; arrived < pipeline->config.stencil.slices; arrived++) {
-        uint32_t slice = arrived;
-        if (!fresh)
+    uint32_t slices = pipeline->config.stencil.slices;
+    rmd_lap *lap = &self->lap;
+    for (uint32_t arrived = 0; arrived < slices; arrived++) {
+        uint32_t slice = (self->first + arrived) % slices;
+        if (!self->home)
             RMD_TRY(receive(pipeline, &slice));
         rmd_label *label = rmd_label_of(&pipeline->store, slice);
-        if (arrived == 0)
+        if (arrived == 0) {
+            self->first = slice;
             RMD_TRY(client->plan(client->context, label->header.step,
                                  label->itinerary.close == RMD_CLOSED_LAP, lap));
-        if (lap->end)
+        }
+        if (lap->save && !lap->end)
+            RMD_TRY(save(pipeline, slice, self->fresh));
+        if (lap->end || lap->hold)
             continue;
-        if (lap->save)
-            RMD_TRY(save(pipeline, slice, fresh));
         label->itinerary = lap->itinerary;
         RMD_TRY(rmd_pool_publish(pipeline->store.pool, slice));
     }
+    self->home = lap->end || lap->hold;
+    self->fresh &= self->home;
     return RMD_OK;
 }
 
@@ -76,13 +88,12 @@ rmd_status rmd_run_store(rmd_pipeline *pipeline)
     uint32_t slices = pipeline->config.stencil.slices;
     RMD_TRY(fill(pipeline));
     double start = rmd_now();
-    rmd_lap lap = {0};
-    uint64_t laps = 0;
-    while (!lap.end)
-        RMD_TRY(turn(pipeline, laps++ == 0, &lap));
+    circuit self = {.fresh = true, .home = true};
+    while (!self.lap.end)
+        RMD_TRY(turn(pipeline, &self));
     pipeline->loop_seconds = rmd_now() - start;
-    for (uint32_t slice = 0; lap.save && slice < slices; slice++)
-        RMD_TRY(save(pipeline, slice, laps == 1));
+    for (uint32_t slice = 0; self.lap.save && slice < slices; slice++)
+        RMD_TRY(save(pipeline, slice, self.fresh));
     RMD_TRY(rmd_pool_claim_slot(pipeline->store.pool, slices));
     rmd_label_of(&pipeline->store, slices)->end = true;
     return rmd_pool_publish(pipeline->store.pool, slices);

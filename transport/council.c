@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/inline.h"
+#include "base/pulse.h"
 #include "transport/backend.h"
 #include "transport/thread.h"
 
@@ -36,6 +37,7 @@ void rmd_council_free(rmd_council *council)
     rmd_mailbox_clear(&council->outbox);
     rmd_mailbox_clear(&council->notes);
     rmd_mailbox_clear(&council->shares);
+    rmd_mailbox_clear(&council->memos);
     free(council->members);
 }
 
@@ -168,6 +170,14 @@ static void keep(rmd_transport *transport, rmd_mailbox *box, rmd_mail **mail)
     pthread_cond_broadcast(&transport->changed);
 }
 
+static void keep_memo(rmd_council *council, rmd_mail **mail)
+{
+    rmd_mailbox_push(&council->memos, *mail);
+    *mail = NULL;
+    if (council->memo_bell)
+        council->memo_bell(council->memo_context);
+}
+
 /* False for mail that breaks the protocol. Clears *mail if it keeps it. */
 static bool hear(rmd_transport *transport, rmd_mail **mail)
 {
@@ -181,6 +191,9 @@ static bool hear(rmd_transport *transport, rmd_mail **mail)
         return chair;
     case RMD_MAIL_SHARE:
         keep(transport, &transport->council.shares, mail);
+        return true;
+    case RMD_MAIL_MEMO:
+        keep_memo(&transport->council, mail);
         return true;
     case RMD_MAIL_DONE:
         if (chair)
@@ -216,7 +229,7 @@ static void tick(rmd_transport *transport, double now)
 static bool await_mail(rmd_transport *transport, const rmd_mailbox *box, size_t count)
 {
     while (running(transport) && box->count < count)
-        pthread_cond_wait(&transport->changed, &transport->lock);
+        rmd_pulse_wait(&transport->changed, &transport->lock);
     return running(transport);
 }
 
@@ -417,6 +430,36 @@ rmd_status rmd_transport_collect(rmd_transport *transport, void *note, size_t *b
     return status;
 }
 
+void rmd_transport_send_memo(rmd_transport *transport, unsigned to, const void *memo, size_t bytes)
+{
+    pthread_mutex_lock(&transport->lock);
+    if (running(transport))
+        send_mail(transport, to, RMD_MAIL_MEMO, memo, bytes);
+    pthread_mutex_unlock(&transport->lock);
+}
+
+void rmd_transport_on_memo(rmd_transport *transport, void (*bell)(void *context), void *context)
+{
+    pthread_mutex_lock(&transport->lock);
+    transport->council.memo_bell = bell;
+    transport->council.memo_context = context;
+    pthread_mutex_unlock(&transport->lock);
+}
+
+bool rmd_transport_take_memo(rmd_transport *transport, unsigned *from, void *memo, size_t room)
+{
+    pthread_mutex_lock(&transport->lock);
+    rmd_mail *mail = rmd_mailbox_pop(&transport->council.memos);
+    pthread_mutex_unlock(&transport->lock);
+    if (!mail)
+        return false;
+    *from = mail->peer;
+    memset(memo, 0, room);
+    memcpy(memo, mail->data, RMD_MIN(mail->bytes, room));
+    free(mail);
+    return true;
+}
+
 void rmd_transport_abort(rmd_transport *transport, rmd_status status, const char *reason)
 {
     pthread_mutex_lock(&transport->lock);
@@ -432,7 +475,7 @@ rmd_status rmd_transport_finish(rmd_transport *transport)
     else if (running(transport))
         send_mail(transport, 0, RMD_MAIL_DONE, NULL, 0);
     while (!transport->council.ruled)
-        pthread_cond_wait(&transport->changed, &transport->lock);
+        rmd_pulse_wait(&transport->changed, &transport->lock);
     rmd_status verdict = transport->council.verdict;
     pthread_mutex_unlock(&transport->lock);
     return verdict;

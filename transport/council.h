@@ -1,4 +1,5 @@
-/* Everything that ranks tell each other apart from blocks: notes, gathers, heartbeats, failures and the end.
+/* Everything that ranks tell each other apart from blocks: notes, memos, gathers, heartbeats, failures
+ * and the end.
  *
  * Mail runs between rank 0 and each other rank, in order. A rank that fails tells rank 0, and rank 0 rules,
  * once, how the ring ends. A back end only carries the mail. Unless they say otherwise, these functions take
@@ -18,7 +19,9 @@ typedef struct {
 typedef struct {
     rmd_status verdict; /* this rank's own view until `ruled` */
     bool ruled;
-    rmd_mailbox outbox, notes, shares;
+    rmd_mailbox outbox, notes, shares, memos;
+    void (*memo_bell)(void *context);
+    void *memo_context;
     rmd_member *members; /* by rank */
     unsigned done_count;
     double beat;     /* seconds between heartbeats; fixed */

@@ -1,6 +1,7 @@
 #include "transport/jobs.h"
 
 #include "base/log.h"
+#include "base/pulse.h"
 #include "transport/backend.h"
 
 static void open_job(rmd_transport *transport, rmd_job_kind kind, const rmd_job *job)
@@ -28,7 +29,7 @@ static rmd_status run_job(rmd_transport *transport, rmd_job_kind kind, rmd_job *
 
     pthread_mutex_lock(&transport->lock);
     while (slot->held || (slot->unfinished && rmd_council_status(&transport->council) == RMD_OK))
-        pthread_cond_wait(&transport->changed, &transport->lock);
+        rmd_pulse_wait(&transport->changed, &transport->lock);
     rmd_status status = rmd_council_status(&transport->council);
     job->bytes = slot->job.bytes;
     pthread_mutex_unlock(&transport->lock);

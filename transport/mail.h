@@ -13,6 +13,7 @@ typedef enum {
     RMD_MAIL_DONE,    /* to rank 0: this rank has called rmd_transport_finish */
     RMD_MAIL_RULING,  /* from rank 0, and the last that it sends: how the ring ends */
     RMD_MAIL_FORMED,  /* from rank 0 of a UCX ring, and the first that it sends: every rank has joined */
+    RMD_MAIL_MEMO,    /* either way */
     RMD_MAIL_KINDS,
 } rmd_mail_kind;
 

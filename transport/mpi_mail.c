@@ -36,7 +36,7 @@ rmd_mpi_mail *rmd_mpi_mail_create(rmd_mpi_wire *wire)
 
 static void note_event(rmd_mpi_wire *wire, const rmd_mail *mail)
 {
-    if (mail->kind != RMD_MAIL_HEARTBEAT)
+    if (mail->kind != RMD_MAIL_HEARTBEAT && mail->kind != RMD_MAIL_MEMO)
         wire->event_at = rmd_now();
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     rmd_transport *transport;
     MPI_Comm blocks, mail;
     bool broken;     /* a call has failed, and with it the ring: make no more */
-    double event_at; /* when anything but a heartbeat last moved */
+    double event_at; /* when anything but a heartbeat or a memo last moved */
 } rmd_mpi_wire;
 
 /* Whether `code` is MPI_SUCCESS. If not, logs it and marks the wire as broken. */

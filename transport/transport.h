@@ -1,4 +1,5 @@
-/* How ranks talk: blocks go to the next rank of the ring, in order; notes go to rank 0.
+/* How ranks talk: blocks go to the next rank of the ring, in order; notes go to rank 0; memos go between
+ * rank 0 and any other.
  *
  * Every wait sleeps, and ends when the ring fails. From then on every call returns the ring's verdict: the
  * status that some rank gave to rmd_transport_abort, or RMD_PEER_LOST. The transport has logged the cause,
@@ -74,6 +75,14 @@ rmd_status rmd_transport_take(rmd_transport *transport, void *payload);
 rmd_status rmd_transport_post(rmd_transport *transport, const void *note, size_t bytes);
 /* One thread of rank 0. Waits for a note; `note` has room for RMD_NOTE_BYTES. */
 rmd_status rmd_transport_collect(rmd_transport *transport, void *note, size_t *bytes);
+
+/* Memos are for threads that must never wait, and none of these three does. They go from rank 0 to another
+ * rank or back, in order and ahead of the ring's end, after which they are dropped. Any thread. */
+void rmd_transport_send_memo(rmd_transport *transport, unsigned to, const void *memo, size_t bytes);
+/* `bell` is called on one of the transport's threads when a memo has come, and must not use the transport. */
+void rmd_transport_on_memo(rmd_transport *transport, void (*bell)(void *context), void *context);
+/* The oldest memo, cut or filled with zeros to `room`. False if there is none. */
+bool rmd_transport_take_memo(rmd_transport *transport, unsigned *from, void *memo, size_t room);
 
 /* Any thread. Fails the whole ring with `status`; the other ranks log `reason` with this rank's number.
  * The first failure stands. */

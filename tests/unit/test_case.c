@@ -357,6 +357,8 @@ static void values_are_written_in_one_form(void **state)
         {"checkpoint_every", "0.1s", "0.1s"},
         {"memory", "200 MiB", "200M"},
         {"memory", "4096", "4K"},
+        {"wall_time", "1:2:3", "01:02:03"},
+        {"wall_time", "2-00:30:00", "48:30:00"},
         {"profile", "Z  50", "z 50"},
         {"grid", "8", "8 8 8"},
         {"compress", "Off", "no"},
@@ -380,6 +382,9 @@ static void malformed_values_are_named(void **state)
     static const char *const rows[][3] = {
         {"checkpoint_every", "15m", "'15m' is not a number of steps, a time"},
         {"checkpoint_every", "0min", "must be positive"},
+        {"wall_time", "30:00", "is not HH:MM:SS"},
+        {"wall_time", "1:60:00", "is not HH:MM:SS"},
+        {"wall_time", "0:00:00", "must be positive"},
         {"profile", "z", "is not an axis and a number of bins"},
         {"profile", "w 10", "'w' is not one of x, y, z"},
         {"nodes", "host", "'host' is not HOST:PORT"},

@@ -1,0 +1,118 @@
+#include "daemon/changes.h"
+
+#include "base/log.h"
+#include "daemon/history.h"
+#include "daemon/settings.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+/* Patterns for fnmatch. Rank 0 alone changes its case, so a key here must act only through the lap's orders
+ * or through rank 0's own decisions. */
+static const char *const SETTABLE[] = {
+    "run.steps",         "output.thermo_every",  "output.dump_every",     "output.particles_every",
+    "output.grid_every", "output.profile_every", "output.profile_sample", "output.checkpoint_every",
+};
+
+static bool is_settable(const char *key)
+{
+    for (size_t i = 0; i < RMD_COUNT_OF(SETTABLE); i++)
+        if (fnmatch(SETTABLE[i], key, 0) == 0)
+            return true;
+    return false;
+}
+
+/* The key of SECTION.KEY=VALUE as `settings` spell it, which own it; NULL unless it is settable. */
+static const char *find_key(json_t *settings, const char *setting)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    size_t length = strcspn(setting, "=");
+    while (length > 0 && isblank((unsigned char)setting[length - 1]))
+        length--;
+    json_object_foreach (settings, key, value)
+        if (strlen(key) == length && strncasecmp(key, setting, length) == 0 && is_settable(key))
+            return key;
+    return NULL;
+}
+
+static void refuse_key(json_t *settings, rmd_request *request)
+{
+    const char *key = NULL;
+    const char *separator = "";
+    json_t *value = NULL;
+    char *error = request->error;
+    snprintf(error, sizeof request->error, "%.*s cannot be set while running; these can: ",
+             (int)RMD_MIN(strcspn(request->setting, "="), 80), request->setting);
+    json_object_foreach (settings, key, value) {
+        if (!is_settable(key))
+            continue;
+        snprintf(error + strlen(error), sizeof request->error - strlen(error), "%s%s", separator, key);
+        separator = ", ";
+    }
+}
+
+static rmd_status try_setting(rmd_case *c, int64_t step, rmd_request *request)
+{
+    rmd_log_divert_errors(request->error, sizeof request->error);
+    rmd_status status = rmd_case_set(c, request->setting);
+    if (status == RMD_OK && c->run.steps < step)
+        status = RMD_FAIL(RMD_INPUT, "run.steps cannot be %" PRId64 ": the run is already at step %" PRId64,
+                          c->run.steps, step);
+    rmd_log_divert_errors(NULL, 0);
+    return status;
+}
+
+/* A run that was cut short would else have few rows to average, or none. */
+static void keep_half_for_means(rmd_case *c, json_t *given)
+{
+    if (json_string_length(json_object_get(given, "output.average_from")) == 0)
+        c->output.average_from =
+            RMD_MIN(c->output.average_from, c->run.first_step + (c->run.steps - c->run.first_step) / 2);
+}
+
+static rmd_status record(const rmd_case *c, json_t *history, json_t *given, const char *key,
+                         rmd_request *request)
+{
+    json_t *now = NULL;
+    rmd_status status = rmd_settings_of(c, &now);
+    if (status == RMD_OK) {
+        snprintf(request->setting, sizeof request->setting, "%s=%s", key,
+                 json_string_value(json_object_get(now, key)));
+        status = rmd_history_record_set(history, c, key, now, given);
+    }
+    json_decref(now);
+    return status;
+}
+
+static rmd_status change(rmd_case *c, json_t *history, json_t *given, json_t *before, int64_t step,
+                         rmd_request *request)
+{
+    const char *key = find_key(before, request->setting);
+    if (!key) {
+        refuse_key(before, request);
+        return RMD_OK;
+    }
+    const char *old = json_string_value(json_object_get(before, key));
+    int64_t steps = c->run.steps;
+    if (try_setting(c, step, request) != RMD_OK)
+        return rmd_settings_apply(c, key, old);
+    if (c->run.steps < steps)
+        keep_half_for_means(c, given);
+    RMD_TRY(record(c, history, given, key, request));
+    rmd_note("set %s at step %" PRId64 "; it was %s", request->setting, step, old[0] ? old : "not given");
+    return RMD_OK;
+}
+
+rmd_status rmd_change_case(rmd_case *c, json_t *history, json_t *given, int64_t step, rmd_request *request)
+{
+    json_t *before = NULL;
+    rmd_status status = rmd_settings_of(c, &before);
+    if (status == RMD_OK)
+        status = change(c, history, given, before, step, request);
+    json_decref(before);
+    return status;
+}

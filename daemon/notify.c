@@ -1,0 +1,123 @@
+#include "daemon/notify.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "daemon/progress.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+#include <systemd/sd-daemon.h>
+
+static const double STATUS_SECONDS = 1;
+/* Stands in for the watchdog's period where there is none, to extend a start or a stop by. */
+static const double DEFAULT_PERIOD = 120;
+
+void rmd_notifier_init(rmd_notifier *notifier, bool in_ring)
+{
+    uint64_t microseconds = 0;
+    int watched = sd_watchdog_enabled(0, &microseconds);
+    if (watched < 0)
+        rmd_warn("sd_watchdog_enabled failed, so the watchdog is not fed: %s", strerror(-watched));
+    *notifier =
+        (rmd_notifier){.period = watched > 0 ? (double)microseconds / 1e6 : 0, .ready_at_once = in_ring};
+}
+
+/* systemd draws its own conclusions from silence, so a failure ends nothing here. */
+RMD_PRINTF(2) static void tell(rmd_notifier *self, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    int result = sd_notify(0, text);
+    if (result < 0 && !self->failed)
+        rmd_warn("sd_notify failed: %s", strerror(-result));
+    self->failed |= result < 0;
+}
+
+static void tell_status(rmd_notifier *self, const rmd_view *view)
+{
+    char line[RMD_LINE_BYTES] = "setting up";
+    if (view->progress.running || view->progress.ended)
+        rmd_progress_describe(&view->progress, line);
+    else if (!view->joined && view->ranks > 1)
+        snprintf(line, sizeof line, "waiting for the other ranks");
+    tell(self, "STATUS=%s%s", self->state == RMD_STOPPING ? "stopping: " : "", line);
+    self->told_at = rmd_now();
+}
+
+static void tell_phase(rmd_notifier *self, bool ready, bool stopping)
+{
+    if (ready && !self->ready)
+        tell(self, "READY=1");
+    if (stopping && !self->stopping)
+        tell(self, "STOPPING=1");
+    self->ready |= ready;
+    self->stopping |= stopping;
+}
+
+static bool is_healthy(rmd_notifier *self, const rmd_view *view, const rmd_vitals *vitals, double patience)
+{
+    bool stuck = vitals->stuck_seconds > patience;
+    bool healthy = !stuck && view->idle_seconds <= patience;
+    if (self->period > 0 && !healthy && !self->starving) {
+        if (stuck)
+            rmd_warn("the %s thread has hung for %.1f s, so the watchdog is no longer fed",
+                     rmd_thread_names[vitals->stuck], vitals->stuck_seconds);
+        else
+            rmd_warn("all threads have waited for each other for %.1f s, so the watchdog is no longer fed",
+                     view->idle_seconds);
+    }
+    self->starving = !healthy;
+    return healthy;
+}
+
+static void feed(rmd_notifier *self, const rmd_view *view, const rmd_vitals *vitals)
+{
+    double period = self->period > 0 ? self->period : DEFAULT_PERIOD;
+    if (!is_healthy(self, view, vitals, period / 2) || rmd_now() - self->fed_at < fmin(period / 4, 10))
+        return;
+    self->fed_at = rmd_now();
+    if (self->period > 0)
+        tell(self, "WATCHDOG=1");
+    if (!self->ready || self->stopping)
+        tell(self, "EXTEND_TIMEOUT_USEC=%.0f", period * 1e6);
+}
+
+void rmd_notifier_update(rmd_notifier *notifier, const rmd_view *view, const rmd_vitals *vitals)
+{
+    const rmd_progress *progress = &view->progress;
+    rmd_state before = notifier->state;
+    notifier->state = rmd_state_of(progress);
+    if (notifier->state != before || rmd_now() - notifier->told_at >= STATUS_SECONDS)
+        tell_status(notifier, view);
+    bool ready = notifier->ready_at_once || progress->running || progress->ended;
+    tell_phase(notifier, ready, ready && notifier->state == RMD_STOPPING);
+    feed(notifier, view, vitals);
+}
+
+/* A line break would start another assignment, and systemd drops a status that is not UTF-8. */
+static void tell_failure(rmd_notifier *self)
+{
+    char cause[400];
+    snprintf(cause, sizeof cause, "%s", rmd_log_first_error() ? rmd_log_first_error() : "no cause was given");
+    for (char *at = cause; *at; at++)
+        if ((unsigned char)*at < ' ' || (unsigned char)*at > '~')
+            *at = '?';
+    tell(self, "STATUS=failed: %s", cause);
+}
+
+void rmd_notifier_end(rmd_notifier *notifier, const rmd_view *view, rmd_status ending)
+{
+    /* To systemd, a service that exits well without having been ready has failed. */
+    tell_phase(notifier, ending == RMD_OK, ending == RMD_OK || notifier->ready);
+    if (ending != RMD_OK)
+        tell_failure(notifier);
+    else if (view->progress.ended)
+        tell(notifier, "STATUS=%s at step %lld", view->progress.finished ? "finished" : "stopped",
+             (long long)view->progress.step);
+    else
+        tell(notifier, "STATUS=%s", view->progress.stopping ? "stopped while starting" : "finished earlier");
+}

@@ -1,0 +1,46 @@
+#include "daemon/reply.h"
+
+#include "daemon/directory.h"
+#include "md/agenda.h"
+
+#include <stdarg.h>
+
+json_t *rmd_reply_error(const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return json_pack("{s:b, s:o}", "ok", false, "error", rmd_json_text(text));
+}
+
+static json_t *files_of(const rmd_request *answered)
+{
+    static const unsigned due[RMD_FOLDERS] = {
+        [RMD_DUMPS] = RMD_DUE_DUMP, [RMD_PARTICLES] = RMD_DUE_PARTICLES, [RMD_GRIDS] = RMD_DUE_GRID};
+    json_t *files = json_array();
+    for (rmd_folder folder = 0; folder < RMD_FOLDERS; folder++) {
+        bool written =
+            answered->ask == RMD_ASK_SNAPSHOT ? answered->due & due[folder] : folder == RMD_CHECKPOINTS;
+        if (written &&
+            json_array_append_new(files, json_string(rmd_entry_at(folder, answered->step).text)) != 0) {
+            json_decref(files);
+            return NULL;
+        }
+    }
+    return files;
+}
+
+json_t *rmd_reply_to(const rmd_request *answered)
+{
+    json_int_t step = answered->step;
+    if (answered->error[0])
+        return rmd_reply_error("%s", answered->error);
+    if (answered->ask == RMD_ASK_SET)
+        return json_pack("{s:b, s:I, s:o}", "ok", true, "step", step, "setting",
+                         rmd_json_text(answered->setting));
+    if (answered->ask == RMD_ASK_SNAPSHOT || answered->ask == RMD_ASK_CHECKPOINT)
+        return json_pack("{s:b, s:I, s:o}", "ok", true, "step", step, "files", files_of(answered));
+    return json_pack("{s:b, s:I}", "ok", true, "step", step);
+}

@@ -1,0 +1,12 @@
+/* Replies on the control socket. The caller owns them; NULL means that memory ran out. */
+#ifndef RMD_REPLY_H
+#define RMD_REPLY_H
+
+#include "base/log.h"
+#include "daemon/json.h"
+#include "daemon/request.h"
+
+json_t *rmd_reply_error(const char *format, ...) RMD_PRINTF(1);
+json_t *rmd_reply_to(const rmd_request *answered);
+
+#endif

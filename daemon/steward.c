@@ -1,0 +1,146 @@
+#include "daemon/steward.h"
+
+#include "base/log.h"
+#include "daemon/changes.h"
+#include "daemon/history.h"
+#include "daemon/opening.h"
+
+#include <inttypes.h>
+
+static void set_paused(rmd_steward *self, bool paused, int64_t step)
+{
+    if (paused == self->paused)
+        return;
+    self->paused = paused;
+    rmd_control_set_paused(self->planner->control, paused);
+    rmd_note("%s at step %" PRId64, paused ? "paused" : "going on", step);
+}
+
+/* The checkpoint makes the new value outlast a crash. */
+static rmd_status set_key(rmd_steward *self, int64_t step, rmd_request *request)
+{
+    RMD_TRY(rmd_change_case(self->c, self->keeper->history, self->given, step, request));
+    if (request->error[0])
+        return RMD_OK;
+    self->history_changed = true;
+    self->wants_checkpoint |= !self->c->output.checkpoint_every.never || self->planner->saved_step >= 0;
+    rmd_control_set_steps(self->planner->control, self->c->run.steps);
+    return rmd_opening_write_case(self->c);
+}
+
+static rmd_status take_batch(rmd_steward *self, int64_t step)
+{
+    self->batch = rmd_control_take_requests(self->planner->control);
+    for (rmd_request *request = self->batch; request; request = request->next) {
+        self->wants_snapshot |= request->ask == RMD_ASK_SNAPSHOT;
+        self->wants_checkpoint |= request->ask == RMD_ASK_CHECKPOINT;
+        if (request->ask == RMD_ASK_PAUSE || request->ask == RMD_ASK_RESUME)
+            set_paused(self, request->ask == RMD_ASK_PAUSE, step);
+        if (request->ask == RMD_ASK_SET)
+            RMD_TRY(set_key(self, step, request));
+    }
+    return RMD_OK;
+}
+
+static unsigned snapshot_content(const rmd_case *c)
+{
+    unsigned due = (c->output.dump_every > 0 ? RMD_DUE_DUMP : 0U) |
+                   (c->output.particles_every > 0 ? RMD_DUE_PARTICLES : 0U) |
+                   (c->output.grid_every > 0 ? RMD_DUE_GRID : 0U);
+    return due ? due : RMD_DUE_PARTICLES | RMD_DUE_GRID;
+}
+
+static unsigned taken_at(const rmd_planner *planner, int64_t step)
+{
+    return planner->extra.step == step ? planner->extra.due : 0;
+}
+
+static rmd_status glance(rmd_steward *self, int64_t step, unsigned due, rmd_lap *lap)
+{
+    rmd_planner *planner = self->planner;
+    *lap = (rmd_lap){.itinerary = rmd_planner_glance(planner, step, due)};
+    planner->extra = (rmd_extra){.step = step, .due = taken_at(planner, step) | due};
+    self->glances++;
+    self->glanced = self->history_changed = true;
+    return rmd_history_record_extra(self->keeper->history, planner->extra);
+}
+
+static void answer_batch(rmd_steward *self, int64_t step)
+{
+    for (rmd_request *request; (request = self->batch);) {
+        self->batch = request->next;
+        request->step = step;
+        request->due = taken_at(self->planner, step);
+        rmd_control_answer(self->planner->control, request);
+    }
+    self->wants_snapshot = self->wants_checkpoint = false;
+}
+
+/* Orders the next lap that the batch needs. If it needs none, it is answered. */
+static rmd_status serve_batch(rmd_steward *self, int64_t step, rmd_lap *lap)
+{
+    rmd_planner *planner = self->planner;
+    unsigned missing = self->wants_snapshot ? snapshot_content(self->c) & ~taken_at(planner, step) : 0;
+    if (missing)
+        return glance(self, step, missing, lap);
+    if (planner->saved_step == step && self->history_changed)
+        RMD_TRY(rmd_keeper_amend(self->keeper, step));
+    self->history_changed = false;
+    if (planner->saved_step != step && self->wants_checkpoint) {
+        *lap = (rmd_lap){.hold = true, .save = true};
+        rmd_planner_order_checkpoint(planner, step);
+        return RMD_OK;
+    }
+    answer_batch(self, step);
+    return RMD_OK;
+}
+
+/* A run that is not paused goes on after one batch, so that no flood of requests can keep it from its work.
+ */
+static rmd_status attend(rmd_steward *self, int64_t step, rmd_lap *lap)
+{
+    rmd_planner *planner = self->planner;
+    RMD_TRY(rmd_clerk_await(planner->clerk, step, false));
+    RMD_TRY(rmd_clerk_await_glances(planner->clerk, self->glances));
+    RMD_TRY(rmd_control_await_saved(planner->control, planner->saved_step));
+    for (;;) {
+        if (!self->batch)
+            RMD_TRY(take_batch(self, step));
+        RMD_TRY(serve_batch(self, step, lap));
+        if (self->batch || !self->paused || rmd_control_is_stopping(planner->control))
+            return RMD_OK;
+        RMD_TRY(rmd_control_await_request(planner->control));
+    }
+}
+
+static rmd_status plan(rmd_steward *self, int64_t step, bool closed, rmd_lap *lap)
+{
+    rmd_planner *planner = self->planner;
+    if (self->holding) {
+        RMD_TRY(attend(self, step, lap));
+        if (self->batch)
+            return RMD_OK;
+        if (self->paused)
+            rmd_control_set_paused(planner->control, self->paused = false);
+    } else if (!closed && (self->batch || rmd_control_has_requests(planner->control))) {
+        *lap = (rmd_lap){.hold = true};
+        return RMD_OK;
+    }
+    self->glanced = false;
+    return rmd_planner_plan(planner, step, closed, lap);
+}
+
+rmd_status rmd_steward_plan(rmd_steward *steward, int64_t step, bool closed, rmd_lap *lap)
+{
+    rmd_planner_arrive(steward->planner);
+    /* To the pipeline, a glance is a closing pass. */
+    RMD_TRY(plan(steward, step, closed && !steward->glanced, lap));
+    steward->holding = lap->hold;
+    return RMD_OK;
+}
+
+void rmd_steward_close(rmd_steward *steward)
+{
+    rmd_requests_free(steward->batch);
+    steward->batch = NULL;
+}
