@@ -31,4 +31,5 @@ include formats/checkpoint.inc
 include formats/potentials.inc
 include vtk/Makefile.inc
 include daemon/Makefile.inc
+include systemd/Makefile.inc
 include tests/Makefile.inc

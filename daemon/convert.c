@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "daemon/commands.h"
 #include "daemon/engine.h"
+#include "daemon/headroom.h"
 #include "daemon/health.h"
 #include "daemon/snapshot.h"
 #include "daemon/system.h"
@@ -18,6 +19,7 @@ typedef struct {
     rmd_sizing sizing;
     rmd_team *team;
     rmd_snapshot *snapshot;
+    uint64_t atoms; /* written */
 } conversion;
 
 static const rmd_intervals EVERY_FRAME = {.dump = 1};
@@ -43,7 +45,9 @@ static rmd_status record(void *context, const rmd_record *made)
         return rmd_snapshot_add(self->snapshot, self->team, pass + 1, made->count);
     rmd_physics physics = rmd_physics_make(model);
     rmd_health health = rmd_report_health(&physics, (const uint64_t *)(pass + 1), pass->step);
-    return rmd_health_check(model, &health, pass->step, made->count);
+    self->atoms = made->count;
+    RMD_TRY(rmd_health_check(model, &health));
+    return rmd_health_check_count(&health, pass->step, rmd_outline_atoms(&self->system.outline), made->count);
 }
 
 static rmd_status choose_format(const char *path, rmd_snapshot_format *format)
@@ -87,7 +91,7 @@ static rmd_status convert(conversion *self, const char *from, const char *to)
     RMD_TRY(rmd_team_create(self->ring.threads, &self->team));
     RMD_TRY(rmd_snapshot_begin(to, &info, &self->snapshot));
     RMD_TRY(stream_frames(self));
-    RMD_TRY(rmd_snapshot_finish(self->snapshot));
+    RMD_TRY(rmd_snapshot_finish(self->snapshot, self->atoms));
     return rmd_draft_publish(to);
 }
 

@@ -16,6 +16,7 @@
 
 #define LOCK_FILE ".lock"
 #define DAMAGED_SUFFIX ".damaged"
+#define KEPT_SUFFIX ".kept"
 
 static const struct {
     const char *name, *extension;
@@ -81,6 +82,33 @@ bool rmd_directory_has_mark(const char *directory, uint64_t mark)
     bool same = read(lock, &found, sizeof found) == sizeof found && found == mark;
     close(lock);
     return same;
+}
+
+static off_t socket_offset(unsigned rank)
+{
+    return (off_t)sizeof(uint64_t) + (off_t)rank * PATH_MAX;
+}
+
+rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count)
+{
+    char path[PATH_MAX];
+    RMD_TRY(rmd_path(path, "%s/" LOCK_FILE, directory));
+    if (ftruncate(lock, socket_offset(0)) != 0 || lseek(lock, 0, SEEK_END) < 0)
+        return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
+    RMD_TRY(rmd_write_all(lock, path, paths, (size_t)count * PATH_MAX));
+    /* The lock stays open, and NFS would keep the list from the other nodes until it is closed. */
+    return fsync(lock) == 0 ? RMD_OK : RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_MAX])
+{
+    int lock = rmd_path(path, "%s/" LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (lock < 0)
+        return false;
+    bool listed = pread(lock, path, PATH_MAX, socket_offset(rank)) == PATH_MAX;
+    path[PATH_MAX - 1] = '\0';
+    close(lock);
+    return listed;
 }
 
 typedef struct {
@@ -173,13 +201,27 @@ static rmd_status remove_entry(const entry *found, void *context)
     return found->folder == RMD_CHECKPOINTS ? rmd_checkpoint_remove(found->path) : remove_file(found->path);
 }
 
+/* A checkpoint's folder stays if the user has files in it, but the next run may need its name. */
+static rmd_status vacate_entry(const entry *found, void *context)
+{
+    char kept[PATH_MAX];
+    RMD_TRY(remove_entry(found, NULL));
+    if (found->state != WHOLE || access(found->path, F_OK) != 0)
+        return RMD_OK;
+    RMD_TRY(rmd_path(kept, "%s" KEPT_SUFFIX, found->path));
+    if (rename(found->path, kept) != 0)
+        return RMD_FAIL(RMD_MACHINE, "cannot rename %s to %s: %s", found->path, kept, strerror(errno));
+    rmd_note("files that ringmd did not write have moved from %s to %s", found->path, kept);
+    return RMD_OK;
+}
+
 /* In an order that leaves no checkpoint without the rows that it counts on. */
 rmd_status rmd_directory_clear(const char *directory)
 {
     char path[PATH_MAX];
     RMD_TRY(remove_named(directory, RMD_SUMMARY_FILE));
     for (rmd_folder folder = 0; folder < RMD_FOLDERS; folder++) {
-        RMD_TRY(visit_entries(directory, folder, remove_entry, NULL));
+        RMD_TRY(visit_entries(directory, folder, vacate_entry, NULL));
         RMD_TRY(rmd_path(path, "%s/%s", directory, FOLDERS[folder].name));
         rmdir(path); /* it stays if the user has files in it */
     }
@@ -192,6 +234,12 @@ static rmd_status remove_if_late(const entry *found, void *step)
 {
     bool late = found->folder != RMD_CHECKPOINTS && found->step >= *(int64_t *)step;
     return found->state == DRAFT || late ? remove_entry(found, NULL) : RMD_OK;
+}
+
+rmd_status rmd_directory_drop_drafts(const char *directory)
+{
+    int64_t never = INT64_MAX;
+    return visit_all_entries(directory, remove_if_late, &never);
 }
 
 rmd_status rmd_directory_rewind(const char *directory, int64_t step)
@@ -232,6 +280,20 @@ rmd_status rmd_directory_checkpoints(const char *directory, int64_t **steps, siz
         qsort(list.steps, list.count, sizeof *list.steps, by_step);
     *steps = list.steps;
     *count = list.count;
+    return status;
+}
+
+rmd_status rmd_directory_prune(const char *directory, size_t keep)
+{
+    char path[PATH_MAX];
+    int64_t *steps = NULL;
+    size_t count = 0;
+    rmd_status status = rmd_directory_checkpoints(directory, &steps, &count);
+    for (size_t i = 0; status == RMD_OK && i + keep < count; i++) {
+        status = rmd_path(path, "%s/%s", directory, rmd_entry_at(RMD_CHECKPOINTS, steps[i]).text);
+        status = status == RMD_OK ? rmd_checkpoint_remove(path) : status;
+    }
+    free(steps);
     return status;
 }
 

@@ -10,7 +10,7 @@ static const double SKIN_TOLERANCE = 1.15;
 /* With the default skin this is 8.5 standard deviations, which no thermal atom reaches. */
 static const double SKINS_FOR_FASTEST = 1.5;
 
-rmd_status rmd_health_check(const rmd_model *model, const rmd_health *health, int64_t step, uint64_t atoms)
+rmd_status rmd_health_check(const rmd_model *model, const rmd_health *health)
 {
     static const char *const causes[] = {
         [RMD_FAULT_STRAYED] = "has crossed more than a whole slice in one pass. Lower neighbor.every, or "
@@ -20,16 +20,23 @@ rmd_status rmd_health_check(const rmd_model *model, const rmd_health *health, in
         [RMD_FAULT_TOO_FAST] =
             "would cross a whole cell in one step. Atoms overlap, or run.timestep is too long",
     };
-    if (health->fault)
-        return RMD_FAIL(RMD_BLOWUP, "the simulation blew up at step %" PRId64 ": atom %" PRId64 " %s",
-                        health->fault_step, health->fault_atom, causes[health->fault]);
-    if (atoms != model->atoms)
-        return RMD_FAIL(RMD_MACHINE, "the pass from step %" PRId64 " counted %" PRIu64 " atoms, not %" PRIu64,
-                        step, atoms, model->atoms);
-    return RMD_OK;
+    bool table = model->potential->form == RMD_FORM_TABLE && health->fault == RMD_FAULT_NOT_FINITE;
+    if (!health->fault)
+        return RMD_OK;
+    return RMD_FAIL(RMD_BLOWUP, "the simulation blew up at step %" PRId64 ": atom %" PRId64 " %s%s",
+                    health->fault_step, health->fault_atom, causes[health->fault],
+                    table ? ", or a pair is closer than its table's first r" : "");
 }
 
-bool rmd_health_warn(const rmd_model *model, const rmd_health *health, int64_t step)
+rmd_status rmd_health_check_count(const rmd_health *health, int64_t step, uint64_t before, uint64_t atoms)
+{
+    if (atoms + health->absorbed == before)
+        return RMD_OK;
+    return RMD_FAIL(RMD_MACHINE, "the pass from step %" PRId64 " counted %" PRIu64 " atoms, not %" PRIu64,
+                    step, atoms + health->absorbed, before);
+}
+
+static bool warn_of_skin(const rmd_model *model, const rmd_health *health, int64_t step)
 {
     double for_heat = rmd_skin_for(health->sure_variance, model->every, model->timestep);
     double for_fastest = health->fastest * (model->every - 1) * model->timestep;
@@ -43,4 +50,29 @@ bool rmd_health_warn(const rmd_model *model, const rmd_health *health, int64_t s
              "be missed; use neighbor.skin = %.3g or neighbor.every = %u",
              step, model->skin, model->every, skin, 1 + (unsigned)((model->every - 1) * model->skin / skin));
     return true;
+}
+
+/* In a uniform gas an atom shares its cell with the mean count of others, and in a liquid with a few fewer.
+ */
+static bool warn_of_tail(const rmd_model *model, const rmd_health *health, int64_t step, uint64_t atoms)
+{
+    const double UNEVEN = 1.25;
+    rmd_cells cells = rmd_cells_make(model);
+    double mean = (double)atoms * RMD_FINE / cells.count[0] / rmd_bins_in_slice(&cells);
+    if (health->crowding - 1 <= UNEVEN * mean + 1)
+        return false;
+    rmd_warn("at step %" PRId64
+             " the density is far from uniform, and the tail correction assumes that it is "
+             "uniform, so it makes pe and the pressure wrong; use potential.tail = no and a longer cutoff",
+             step);
+    return true;
+}
+
+void rmd_health_warn(const rmd_model *model, const rmd_health *health, const rmd_pass *pass, uint64_t atoms,
+                     rmd_warned *warned)
+{
+    if (!warned->of_skin && pass->steps > 0)
+        warned->of_skin = warn_of_skin(model, health, pass->step);
+    if (!warned->of_tail && model->potential->tail)
+        warned->of_tail = warn_of_tail(model, health, pass->step, atoms);
 }

@@ -5,29 +5,18 @@
 #include "daemon/directory.h"
 #include "daemon/history.h"
 
-#include <stdlib.h>
-
-static rmd_status remove_old(const rmd_case *c)
+static rmd_status update_history(rmd_keeper *keeper)
 {
-    char path[PATH_MAX];
-    int64_t *steps = NULL;
-    size_t count = 0;
-    rmd_status status = rmd_directory_checkpoints(c->output.directory, &steps, &count);
-    for (size_t i = 0; status == RMD_OK && i + (size_t)c->output.checkpoint_keep < count; i++) {
-        status = rmd_path(path, "%s/%s", c->output.directory, rmd_entry_at(RMD_CHECKPOINTS, steps[i]).text);
-        status = status == RMD_OK ? rmd_checkpoint_remove(path) : status;
-    }
-    free(steps);
-    return status;
+    json_t *ledger = NULL;
+    RMD_TRY(rmd_ledger_save(keeper->ledger, &ledger));
+    return rmd_history_update(keeper->history, ledger);
 }
 
 static rmd_status commit(rmd_keeper *keeper, int64_t step)
 {
     const rmd_outline *outline = keeper->ledger->outline;
-    json_t *ledger = NULL;
     RMD_TRY(rmd_clerk_await(keeper->planner->clerk, step, step == keeper->planner->closed_step));
-    RMD_TRY(rmd_ledger_save(keeper->ledger, &ledger));
-    RMD_TRY(rmd_history_update(keeper->history, ledger));
+    RMD_TRY(update_history(keeper));
     rmd_manifest manifest = {.step = step,
                              .time = rmd_time_at(outline, step),
                              .model = outline->model,
@@ -37,7 +26,22 @@ static rmd_status commit(rmd_keeper *keeper, int64_t step)
     rmd_keeper_close(keeper);
     keeper->written++;
     keeper->seconds += rmd_now() - keeper->began;
-    return remove_old(keeper->c);
+    RMD_TRY(rmd_directory_prune(keeper->c->output.directory, (size_t)keeper->c->output.checkpoint_keep));
+    rmd_control_saved(keeper->planner->control, step, rmd_now() - keeper->began);
+    return RMD_OK;
+}
+
+rmd_status rmd_keeper_amend(rmd_keeper *keeper, int64_t step)
+{
+    char path[PATH_MAX];
+    rmd_damage damage = {""};
+    RMD_TRY(update_history(keeper));
+    RMD_TRY(rmd_entry_prepare(keeper->c->output.directory, RMD_CHECKPOINTS, step, path));
+    rmd_status status = rmd_checkpoint_amend(path, keeper->history, &damage);
+    if (!damage.text[0])
+        return status;
+    rmd_warn("%s is damaged or gone, so it cannot record this request: %s", path, damage.text);
+    return RMD_OK;
 }
 
 rmd_status rmd_keeper_save(rmd_keeper *keeper, const rmd_block_header *header, const void *payload)

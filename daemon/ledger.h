@@ -4,16 +4,15 @@
 #define RMD_LEDGER_H
 
 #include "daemon/notes.h"
-#include "daemon/outline.h"
 #include "daemon/profile.h"
-
-#define RMD_THERMO_HEADER "step,time,atoms,temperature,pe,ke,etotal,pressure,pxx,pyy,pzz,pxy,pxz,pyz"
+#include "daemon/thermo.h"
 
 /* Starts zeroed. */
 typedef struct {
     const char *directory;
     const rmd_outline *outline;
-    rmd_csv thermo, profile_rows;
+    uint64_t atoms; /* in the last pass */
+    rmd_thermo_table thermo;
     rmd_profile profile;
     uint64_t particles_length, grid_length;
 } rmd_ledger;

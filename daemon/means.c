@@ -5,6 +5,7 @@
 #include "daemon/means.h"
 
 #include "base/log.h"
+#include "formats/csv.h"
 
 #include <errno.h>
 #include <math.h>
@@ -71,7 +72,8 @@ static void add_rows(FILE *file, int64_t first_step, column *columns, size_t cou
 {
     char *line = NULL;
     size_t room = 0;
-    while (getline(&line, &room, file) > 0) {
+    /* A write that failed may have left half a row. */
+    while (getline(&line, &room, file) > 0 && strchr(line, '\n')) {
         char *rest = line;
         for (size_t i = 0; strtoll(line, NULL, 10) >= first_step && rest && i < count; i++)
             add(&columns[i], strtod(strsep(&rest, ","), NULL));
@@ -81,7 +83,7 @@ static void add_rows(FILE *file, int64_t first_step, column *columns, size_t cou
 
 rmd_status rmd_means_of(const char *path, int64_t first_step, json_t **out)
 {
-    char header[1024] = "";
+    char header[RMD_CSV_HEADER_BYTES] = "";
     column *columns = calloc(MOST_COLUMNS, sizeof *columns);
     *out = json_object();
     rmd_status status = columns && *out ? RMD_OK : RMD_NO_MEMORY();

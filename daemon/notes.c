@@ -13,13 +13,13 @@ struct rmd_arriving {
     void *data;
 };
 
-size_t rmd_digest_bytes(const rmd_digest *digest, size_t profile_bins)
+size_t rmd_digest_bytes(const rmd_digest *digest, const rmd_model *model)
 {
     size_t bytes = sizeof *digest;
     for (int64_t step = digest->pass.step; step < digest->trusted_until; step++) {
         unsigned due = rmd_due(&digest->pass, step);
         bytes += due & RMD_DUE_THERMO ? sizeof(rmd_thermo) : 0;
-        bytes += due & RMD_DUE_SAMPLE ? profile_bins * sizeof(rmd_bin) : 0;
+        bytes += due & RMD_DUE_SAMPLE ? rmd_sample_doubles(model) * sizeof(double) : 0;
     }
     return bytes;
 }
@@ -30,8 +30,7 @@ rmd_status rmd_digest_send(rmd_transport *transport, const rmd_digest *digest, s
     rmd_status status = head ? RMD_OK : RMD_NO_MEMORY();
     for (size_t offset = 0; status == RMD_OK && offset < bytes; offset += PART_BYTES) {
         size_t part = RMD_MIN(bytes - offset, PART_BYTES);
-        *head = (rmd_note_head){
-            .kind = RMD_NOTE_DIGEST, .step = digest->pass.step, .offset = offset, .total = bytes};
+        *head = (rmd_note_head){.step = digest->pass.step, .offset = offset, .total = bytes};
         memcpy(head + 1, (const char *)digest + offset, part);
         status = rmd_transport_post(transport, head, sizeof *head + part);
     }

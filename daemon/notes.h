@@ -7,19 +7,18 @@
 #include "md/report.h"
 #include "transport/transport.h"
 
-typedef enum { RMD_NOTE_DIGEST, RMD_NOTE_STOP } rmd_note_kind;
-
 typedef struct {
-    uint64_t kind;
     int64_t step;           /* of a digest's pass */
     uint64_t offset, total; /* where in the digest the bytes after this head belong, and its size */
 } rmd_note_head;
 
-/* After it come, for each step that is to be trusted, an rmd_thermo and the profile's rmd_bins, where due. */
+/* After it come, for each step that is to be trusted, an rmd_thermo and a sample of the profile, where due.
+ */
 typedef struct {
     rmd_pass pass;
     uint64_t atoms;
     rmd_health health;
+    double heat[RMD_MAX_THERMOSTATS];
     int64_t trusted_until; /* the first step whose output is not to be kept */
 } rmd_digest;
 
@@ -30,7 +29,7 @@ static inline int64_t rmd_pass_end(const rmd_pass *pass)
 }
 
 /* The size of a digest with all that comes after it. */
-size_t rmd_digest_bytes(const rmd_digest *digest, size_t profile_bins);
+size_t rmd_digest_bytes(const rmd_digest *digest, const rmd_model *model);
 rmd_status rmd_digest_send(rmd_transport *transport, const rmd_digest *digest, size_t bytes);
 
 /* Digests that have come, or have begun to, ahead of their turn. Starts zeroed. */

@@ -12,12 +12,15 @@ typedef struct rmd_options rmd_options;
 /* Its strings are those of argv. */
 struct rmd_options {
     rmd_status (*command)(const rmd_options *options);
-    const char *operands[2];
+    const char *operands[3]; /* NULL for one that was left out */
+    const char *socket;      /* NULL unless given */
     const char **settings;
     size_t setting_count;
     bool resume, overwrite, quiet, json;
-    int rank;  /* -1 unless given */
-    int ranks; /* 0 unless given */
+    const char *instance;   /* NULL unless given */
+    size_t instance_length; /* of its name, without the rank */
+    int rank;               /* -1 unless given */
+    int ranks;              /* 0 unless given */
 };
 
 /* rmd_options_free must follow, even after a failure. */

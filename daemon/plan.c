@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/commands.h"
 #include "daemon/fields.h"
+#include "daemon/headroom.h"
 #include "daemon/ring.h"
 #include "daemon/snapshot.h"
 #include "daemon/system.h"
@@ -127,13 +128,13 @@ static rmd_status print_json(const planning *self)
     for (size_t i = 0; i < RMD_COUNT_OF(self->disk); i++)
         failed |=
             json_object_set_new(disk, self->disk[i].name, json_integer((json_int_t)self->disk[i].bytes));
-    json_t *all = json_pack("{s:I, s:[fff], s:s#, s:i, s:I, s:f, s:f, s:i, s:i, s:s}", "atoms",
-                            (json_int_t)model->atoms, "box", box->high[0] - box->low[0],
-                            box->high[1] - box->low[1], box->high[2] - box->low[2], "stream_axis",
-                            &"xyz"[rmd_cells_make(model).axis[0]], 1, "slices", (int)outline->slices,
-                            "largest_slice", (json_int_t)rmd_plan_largest(outline->counts, outline->slices),
-                            "cutoff", model->cutoff, "skin", model->skin, "every", (int)model->every, "ranks",
-                            (int)self->ranks, "device", chosen(self) == &self->on_gpu ? "gpu" : "cpu");
+    json_t *all = json_pack(
+        "{s:I, s:[fff], s:s#, s:i, s:I, s:f, s:f, s:i, s:i, s:s}", "atoms", (json_int_t)model->atoms, "box",
+        box->high[0] - box->low[0], box->high[1] - box->low[1], box->high[2] - box->low[2], "stream_axis",
+        &"xyz"[rmd_cells_make(model).axis[0]], 1, "slices", (int)outline->slices, "largest_slice",
+        (json_int_t)rmd_plan_largest(outline->counts, outline->slices), "cutoff", model->potential->cutoff,
+        "skin", model->skin, "every", (int)model->every, "ranks", (int)self->ranks, "device",
+        chosen(self) == &self->on_gpu ? "gpu" : "cpu");
     failed |= json_object_update_new(all, forecast_json(chosen(self)));
     failed |= json_object_set_new(all, "disk_bytes", disk);
     failed |= json_object_set_new(all, "gpu", forecast_json(&self->on_gpu));
@@ -151,8 +152,8 @@ static void print_forecast(const planning *self, const forecast *one)
     if (plan->resident)
         printf("  window        the whole box is resident\n");
     else
-        printf("  window        %u working slots for each of %u workers; the box streams\n", plan->window,
-               plan->workers);
+        printf("  window        %u working slots a worker, and %u worker%s; the box streams\n", plan->window,
+               plan->workers, plan->workers == 1 ? "" : "s");
     if (one == &self->on_gpu)
         printf("  GPU memory    %s\n", rmd_bytes_text(layout->gpu_bytes).text);
     printf("  host memory   %s%s\n", rmd_bytes_text(layout->host_bytes).text,
@@ -173,7 +174,7 @@ static void print_text(const planning *self)
     printf("System\n  atoms         %" PRIu64 "\n", model->atoms);
     printf("  box           %.6g x %.6g x %.6g\n", box->high[0] - box->low[0], box->high[1] - box->low[1],
            box->high[2] - box->low[2]);
-    printf("  lists         cutoff %g and skin %.4g, every %u steps\n", model->cutoff, model->skin,
+    printf("  lists         cutoff %g and skin %.4g, every %u steps\n", model->potential->cutoff, model->skin,
            model->every);
     printf("  slices        %u across %c, with up to %" PRIu64 " atoms\n", outline->slices,
            "xyz"[rmd_cells_make(model).axis[0]], rmd_plan_largest(outline->counts, outline->slices));

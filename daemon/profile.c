@@ -1,71 +1,91 @@
 #include "daemon/profile.h"
 
 #include "base/log.h"
+#include "daemon/directory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BIN_VALUES = sizeof(rmd_bin) / sizeof(double) };
+_Static_assert(RMD_BIN_DOUBLES == 16, "checkpoints hold these values, in this order");
 
-_Static_assert(BIN_VALUES == 14, "checkpoints hold these values, in this order");
+enum { POSITION, DENSITY, VELOCITY, TEMPERATURE = VELOCITY + 3, PRESSURE, BY_SPECIES = PRESSURE + 3 };
 
 static size_t value_count(const rmd_profile *profile)
 {
-    return (size_t)profile->bins.bins * BIN_VALUES;
+    return rmd_sample_doubles(profile->model);
 }
 
-rmd_status rmd_profile_init(rmd_profile *profile, const rmd_box *box, rmd_profile_bins bins, json_t *saved)
+static void take_samples(rmd_profile *profile, json_t *saved)
 {
-    *profile = (rmd_profile){.box = box, .bins = bins, .sums = calloc((size_t)bins.bins, sizeof(rmd_bin))};
-    if (!profile->sums)
-        return RMD_NO_MEMORY();
     json_t *sums = json_object_get(saved, "sums");
     if (json_array_size(sums) != value_count(profile) ||
-        json_integer_value(json_object_get(saved, "axis")) != bins.axis)
-        return RMD_OK;
+        json_integer_value(json_object_get(saved, "axis")) != profile->bins.axis)
+        return;
     profile->samples = json_integer_value(json_object_get(saved, "samples"));
     for (size_t i = 0; i < value_count(profile); i++)
-        ((double *)profile->sums)[i] = json_number_value(json_array_get(sums, i));
-    return RMD_OK;
+        profile->sums[i] = json_number_value(json_array_get(sums, i));
 }
 
-void rmd_profile_add(rmd_profile *profile, const rmd_bin *sample)
+rmd_status rmd_profile_open(rmd_profile *profile, const rmd_case *c, const rmd_model *model, uint64_t rows,
+                            json_t *saved)
+{
+    profile->model = model;
+    profile->bins = c->output.profile;
+    profile->sums = calloc(value_count(profile), sizeof *profile->sums);
+    if (!profile->sums)
+        return RMD_NO_MEMORY();
+    if (c->output.profile_every > 0)
+        take_samples(profile, saved);
+    char *end = stpcpy(profile->header, "step,position,density,vx,vy,vz,temperature,pxx,pyy,pzz");
+    for (uint32_t type = 1; type <= model->potential->species; type++)
+        end += snprintf(end, sizeof ",density_4294967295", ",density_%u", type);
+    stpcpy(end, ",temperature_x,temperature_y,temperature_z");
+    return rmd_csv_open(&profile->csv, c->output.directory, RMD_PROFILE_FILE, profile->header, rows);
+}
+
+void rmd_profile_add(rmd_profile *profile, const double *sample)
 {
     for (size_t i = 0; i < value_count(profile); i++)
-        ((double *)profile->sums)[i] += ((const double *)sample)[i];
+        profile->sums[i] += sample[i];
     profile->samples++;
 }
 
 /* Each sample's temperature is about that sample's flow, with one atom's freedom taken off, so bins of any
  * size agree. The pressure is density x kT + virial / V for the same reason. A bin that never held two atoms
  * at once has no temperature, and its pressure takes the velocities as they are. */
-static rmd_status write_bin(const rmd_profile *profile, int64_t index, int64_t step, rmd_csv *csv)
+static rmd_status write_bin(rmd_profile *profile, int64_t index, int64_t step)
 {
-    const rmd_bin *bin = &profile->sums[index];
+    const rmd_box *box = &profile->model->box;
+    const rmd_constants constants = rmd_constants_of(profile->model->units);
+    size_t species = profile->model->potential->species;
+    const double *sums = profile->sums + (size_t)index * (RMD_BIN_DOUBLES + species);
+    rmd_bin bin;
+    memcpy(&bin, sums, sizeof bin);
     double bins = (double)profile->bins.bins;
-    double low = profile->box->low[profile->bins.axis];
-    double position = low + ((double)index + 0.5) * (profile->box->high[profile->bins.axis] - low) / bins;
-    double volume = (double)profile->samples * rmd_box_volume(profile->box) / bins;
-    double v[3];
-    double t[3];
-    double p[3];
+    double low = box->low[profile->bins.axis];
+    double volume = (double)profile->samples * rmd_box_volume(box) / bins;
+    double row[BY_SPECIES + RMD_MAX_SPECIES + 3] = {
+        [POSITION] = low + ((double)index + 0.5) * (box->high[profile->bins.axis] - low) / bins,
+        [DENSITY] = bin.atoms / volume};
+    double *temperatures = row + BY_SPECIES + species;
     for (int axis = 0; axis < 3; axis++) {
-        v[axis] = bin->atoms > 0 ? bin->velocity[axis] / bin->atoms : NAN;
-        t[axis] = bin->freedom > 0 ? bin->thermal[axis] / bin->freedom : NAN;
-        p[axis] =
-            ((bin->freedom > 0 ? bin->atoms * t[axis] : bin->squares[axis]) + bin->virial[axis]) / volume;
+        double kt = bin.freedom > 0 ? bin.thermal[axis] / bin.freedom : NAN;
+        double kinetic = bin.freedom > 0 ? bin.free_atoms * kt : bin.squares[axis];
+        row[VELOCITY + axis] = bin.free_atoms > 0 ? bin.momentum[axis] / bin.mass : NAN;
+        row[PRESSURE + axis] = (kinetic + bin.virial[axis]) / volume * constants.pressure;
+        temperatures[axis] = kt / constants.boltzmann;
     }
-    double density = bin->atoms / volume;
-    double row[] = {position, density, v[0], v[1], v[2], (t[0] + t[1] + t[2]) / 3, p[0], p[1],
-                    p[2],     density, t[0], t[1], t[2]};
-    return rmd_csv_add(csv, step, row, RMD_COUNT_OF(row));
+    row[TEMPERATURE] = (temperatures[0] + temperatures[1] + temperatures[2]) / 3;
+    for (size_t i = 0; i < species; i++)
+        row[BY_SPECIES + i] = sums[RMD_BIN_DOUBLES + i] / volume;
+    return rmd_csv_add(&profile->csv, step, row, BY_SPECIES + species + 3);
 }
 
-rmd_status rmd_profile_write(rmd_profile *profile, int64_t step, rmd_csv *csv)
+rmd_status rmd_profile_write(rmd_profile *profile, int64_t step)
 {
     for (int64_t index = 0; index < profile->bins.bins; index++)
-        RMD_TRY(write_bin(profile, index, step, csv));
-    memset(profile->sums, 0, value_count(profile) * sizeof(double));
+        RMD_TRY(write_bin(profile, index, step));
+    memset(profile->sums, 0, value_count(profile) * sizeof *profile->sums);
     profile->samples = 0;
     return RMD_OK;
 }
@@ -74,7 +94,7 @@ json_t *rmd_profile_save(const rmd_profile *profile)
 {
     json_t *sums = json_array();
     for (size_t i = 0; sums && profile->samples > 0 && i < value_count(profile); i++) {
-        if (json_array_append_new(sums, rmd_json_number(((const double *)profile->sums)[i])) != 0) {
+        if (json_array_append_new(sums, rmd_json_number(profile->sums[i])) != 0) {
             json_decref(sums);
             return NULL;
         }
@@ -83,7 +103,8 @@ json_t *rmd_profile_save(const rmd_profile *profile)
                      "sums", sums);
 }
 
-void rmd_profile_free(rmd_profile *profile)
+void rmd_profile_close(rmd_profile *profile)
 {
+    rmd_csv_close(&profile->csv);
     free(profile->sums);
 }

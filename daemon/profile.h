@@ -1,4 +1,4 @@
-/* The profile's samples, added up until their rows are due. */
+/* profile.csv, and the samples that are added up until its rows are due. */
 #ifndef RMD_PROFILE_H
 #define RMD_PROFILE_H
 
@@ -7,25 +7,25 @@
 #include "formats/csv.h"
 #include "md/report.h"
 
-#define RMD_PROFILE_HEADER                                                                          \
-    "step,position,density,vx,vy,vz,temperature,pxx,pyy,pzz,density_1,temperature_x,temperature_y," \
-    "temperature_z"
-
+/* Starts zeroed, and must not move. */
 typedef struct {
-    const rmd_box *box;
+    const rmd_model *model;
     rmd_profile_bins bins;
+    rmd_csv csv;
+    char header[RMD_CSV_HEADER_BYTES];
     int64_t samples;
-    rmd_bin *sums;
+    double *sums; /* laid out as a sample is */
 } rmd_profile;
 
-/* `saved` is from rmd_profile_save, or NULL; samples in other bins are dropped. rmd_profile_free must follow.
- */
-rmd_status rmd_profile_init(rmd_profile *profile, const rmd_box *box, rmd_profile_bins bins, json_t *saved);
-void rmd_profile_add(rmd_profile *profile, const rmd_bin *sample);
+/* `saved` is from rmd_profile_save, or NULL; samples in other bins are dropped. The file is cut back to
+ * `rows`. rmd_profile_close must follow. */
+rmd_status rmd_profile_open(rmd_profile *profile, const rmd_case *c, const rmd_model *model, uint64_t rows,
+                            json_t *saved);
+void rmd_profile_add(rmd_profile *profile, const double *sample);
 /* Writes a row for each bin, and starts the next average. */
-rmd_status rmd_profile_write(rmd_profile *profile, int64_t step, rmd_csv *csv);
+rmd_status rmd_profile_write(rmd_profile *profile, int64_t step);
 /* NULL if memory ran out. */
 json_t *rmd_profile_save(const rmd_profile *profile);
-void rmd_profile_free(rmd_profile *profile);
+void rmd_profile_close(rmd_profile *profile);
 
 #endif

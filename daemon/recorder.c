@@ -8,6 +8,7 @@
 #include "md/physics.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     int64_t step;
@@ -47,16 +48,24 @@ static rmd_status begin_snapshot(rmd_recorder *self, rmd_folder folder, int64_t 
     return RMD_OK;
 }
 
-static rmd_status add_frame(rmd_recorder *self, rmd_folder folder, const rmd_record *record)
+static rmd_status find_snapshot(rmd_recorder *self, rmd_folder folder, int64_t step, rmd_snapshot **snapshot)
 {
     size_t i = 0;
     while (i < self->snapshot_count &&
-           (self->snapshots[i].step != record->step || self->snapshots[i].folder != folder))
+           (self->snapshots[i].step != step || self->snapshots[i].folder != folder))
         i++;
     if (i == self->snapshot_count)
-        RMD_TRY(begin_snapshot(self, folder, record->step));
+        RMD_TRY(begin_snapshot(self, folder, step));
+    *snapshot = self->snapshots[i].snapshot;
+    return RMD_OK;
+}
+
+static rmd_status add_frame(rmd_recorder *self, rmd_folder folder, const rmd_record *record)
+{
+    rmd_snapshot *snapshot = NULL;
     const rmd_pass *pass = record->data;
-    return rmd_snapshot_add(self->snapshots[i].snapshot, self->team, pass + 1, record->count);
+    RMD_TRY(find_snapshot(self, folder, record->step, &snapshot));
+    return rmd_snapshot_add(snapshot, self->team, pass + 1, record->count);
 }
 
 static rmd_status take_frame(rmd_recorder *self, const rmd_record *record)
@@ -69,12 +78,17 @@ static rmd_status take_frame(rmd_recorder *self, const rmd_record *record)
 
 static rmd_status end_snapshots(rmd_recorder *self, const rmd_digest *digest)
 {
+    /* A box that has lost all its atoms sends no frames. */
+    for (int64_t step = digest->pass.step; digest->atoms == 0 && step < digest->trusted_until; step++) {
+        const rmd_record nothing = {.step = step, .data = (void *)&digest->pass};
+        RMD_TRY(take_frame(self, &nothing));
+    }
     for (size_t i = self->snapshot_count; i-- > 0;) {
         under_way *one = &self->snapshots[i];
         if (one->step < digest->pass.step || one->step >= rmd_pass_end(&digest->pass))
             continue;
         if (one->step < digest->trusted_until)
-            RMD_TRY(rmd_snapshot_finish(one->snapshot));
+            RMD_TRY(rmd_snapshot_finish(one->snapshot, digest->atoms));
         rmd_snapshot_destroy(one->snapshot);
         *one = self->snapshots[--self->snapshot_count];
     }
@@ -85,28 +99,31 @@ static rmd_status write_grid(const rmd_recorder *self, int64_t step, const uint6
 {
     char path[PATH_MAX];
     RMD_TRY(rmd_entry_prepare(self->c->output.directory, RMD_GRIDS, step, path));
-    return rmd_fields_write(path, &self->outline->model, words, rmd_time_at(self->outline, step),
-                            self->c->output.compress, self->team);
+    return rmd_fields_write(path, &self->outline->model, &self->physics, words,
+                            rmd_time_at(self->outline, step), self->c->output.compress, self->team);
 }
 
 /* Writes the grids, and puts the rest of what was observed after the digest's head. */
 static rmd_status read_report(rmd_recorder *self, const uint64_t *report, rmd_digest *digest)
 {
     const rmd_physics *physics = &self->physics;
+    const rmd_model *model = &self->outline->model;
     void *next = digest + 1;
     rmd_agenda_make(physics, &digest->pass, &self->agenda);
     for (int64_t step = digest->pass.step; step < digest->trusted_until; step++) {
         const rmd_agenda_entry *entry = &self->agenda.entries[step - digest->pass.step];
+        uint32_t beat = (uint32_t)(step - digest->pass.step) + 1;
+        rmd_report_heat(physics, &self->agenda, report, beat, RMD_BATH_EARLY_HEAT, digest->heat);
         if (entry->sums_at) {
             rmd_thermo *thermo = next;
-            *thermo = rmd_report_thermo(&self->outline->model, physics, report + entry->sums_at);
+            *thermo = rmd_report_thermo(model, physics, report + entry->sums_at, digest->atoms);
+            memcpy(thermo->heat, digest->heat, sizeof thermo->heat);
             next = thermo + 1;
         }
-        for (size_t i = 0; entry->profile_at && i < rmd_mesh_cells(&physics->profile); i++) {
-            rmd_bin *bin = next;
-            *bin =
-                rmd_report_bin(physics, &physics->profile, report + entry->profile_at, RMD_PROFILE_VALUES, i);
-            next = bin + 1;
+        rmd_report_heat(physics, &self->agenda, report, beat, RMD_BATH_LATE_HEAT, digest->heat);
+        if (entry->profile_at) {
+            rmd_report_sample(physics, report + entry->profile_at, next);
+            next = (double *)next + rmd_sample_doubles(model);
         }
         if (entry->grid_at)
             RMD_TRY(write_grid(self, step, report + entry->grid_at));
@@ -121,10 +138,11 @@ static rmd_status take_report(rmd_recorder *self, const rmd_record *record)
     rmd_digest head = {.pass = *pass,
                        .atoms = record->count,
                        .health = rmd_report_health(&self->physics, report, pass->step)};
-    bool complete = head.atoms == self->outline->model.atoms;
+    /* With absorbing faces, only rank 0 knows how many atoms there should be. */
+    bool complete = head.atoms == self->outline->model.atoms || self->physics.cells.absorbing;
     head.trusted_until = complete ? RMD_MIN(head.health.fault_step, rmd_pass_end(pass)) : pass->step;
     RMD_TRY(end_snapshots(self, &head));
-    size_t bytes = rmd_digest_bytes(&head, rmd_mesh_cells(&self->physics.profile));
+    size_t bytes = rmd_digest_bytes(&head, &self->outline->model);
     rmd_digest *digest = malloc(bytes);
     if (!digest)
         return RMD_NO_MEMORY();

@@ -1,13 +1,12 @@
 #include "daemon/settings.h"
 
-#include "base/checksum.h"
 #include "base/log.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 static bool is_among(const char *key, const char *const *patterns)
 {
@@ -58,10 +57,10 @@ rmd_status rmd_settings_condense(json_t *settings, json_t **out)
     json_object_foreach (settings, key, value) {
         char section[32], text[32];
         snprintf(section, sizeof section, "%.*s.*", (int)strcspn(key, "."), key);
-        uint64_t parts[] = {strtoull(rmd_settings_text(*out, section), NULL, 16),
-                            rmd_checksum(key, strlen(key)),
-                            rmd_checksum(json_string_value(value), json_string_length(value))};
-        snprintf(text, sizeof text, "%" PRIx64 " (a checksum)", rmd_checksum(parts, sizeof parts));
+        uLong sum = strtoul(rmd_settings_text(*out, section), NULL, 16);
+        sum = crc32_z(sum, (const Bytef *)key, strlen(key) + 1);
+        sum = crc32_z(sum, (const Bytef *)json_string_value(value), json_string_length(value) + 1);
+        snprintf(text, sizeof text, "%lx (a checksum)", sum);
         if (json_object_set_new(*out, section, json_string(text)) != 0)
             return RMD_NO_MEMORY();
     }
@@ -95,14 +94,27 @@ rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *giv
     return RMD_OK;
 }
 
+rmd_status rmd_settings_apply(rmd_case *c, const char *key, const char *text)
+{
+    char *setting = NULL;
+    if (asprintf(&setting, "%s=%s", key, text) < 0)
+        return RMD_NO_MEMORY();
+    rmd_status status = rmd_case_set(c, setting);
+    free(setting);
+    return status;
+}
+
 rmd_intervals rmd_intervals_of(const rmd_case *c)
 {
-    return (rmd_intervals){.first_step = c->run.first_step,
-                           .thermo = c->output.thermo_every,
-                           .dump = c->output.dump_every,
-                           .particles = c->output.particles_every,
-                           .grid = c->output.grid_every,
-                           .profile = c->output.profile_every,
-                           .profile_sample =
-                               c->output.profile_sample ? c->output.profile_sample : c->neighbor.every};
+    rmd_intervals intervals = {.first_step = c->run.first_step,
+                               .thermo = c->output.thermo_every,
+                               .dump = c->output.dump_every,
+                               .particles = c->output.particles_every,
+                               .grid = c->output.grid_every,
+                               .profile = c->output.profile_every,
+                               .profile_sample =
+                                   c->output.profile_sample ? c->output.profile_sample : c->neighbor.every};
+    for (uint32_t i = 0; i < c->thermostat_count; i++)
+        intervals.temperatures[i] = c->thermostats[i].temperature;
+    return intervals;
 }

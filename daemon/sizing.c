@@ -8,13 +8,11 @@
 #include "md/worker.h"
 
 #include <stdio.h>
-#include <sys/resource.h>
-#include <uv.h>
 
 enum {
     GPU_LAUNCH_ATOMS = 1 << 20,
     THREAD_LAUNCH_ATOMS = 1 << 13,
-    STEPS_PER_COPY = 20, /* an H100 takes this many steps while PCIe moves an atom in and out */
+    PHASES_PER_COPY = 20, /* an H100 runs this many while PCIe moves an atom in and out */
 };
 
 /* The rest is for slices and lists to grow into. */
@@ -32,14 +30,13 @@ static uint64_t mesh_bytes(const rmd_mesh *mesh, size_t values, uint32_t every, 
     return times * rmd_mesh_cells(mesh) * values * RMD_FIXED_WORDS * sizeof(uint64_t);
 }
 
-static void size_output(rmd_sizing *sizing, const rmd_intervals *intervals)
+static void size_output(rmd_sizing *sizing, const rmd_physics *physics, const rmd_intervals *intervals)
 {
-    rmd_physics physics = rmd_physics_make(sizing->model);
     uint32_t every = sizing->model->every;
     uint64_t largest = rmd_plan_largest(sizing->slice_atoms, sizing->request.stencil.slices);
     bool frames = intervals->dump > 0 || intervals->particles > 0;
-    sizing->report_bytes = mesh_bytes(&physics.grid, RMD_GRID_VALUES, every, intervals->grid) +
-                           mesh_bytes(&physics.profile, RMD_PROFILE_VALUES, every,
+    sizing->report_bytes = mesh_bytes(&physics->grid, RMD_GRID_VALUES, every, intervals->grid) +
+                           mesh_bytes(&physics->profile, RMD_PROFILE_VALUES + physics->pairing.species, every,
                                       RMD_MIN(intervals->profile, intervals->profile_sample));
     uint64_t slice_bytes = largest * (frames ? RMD_FRAME_FIELDS : RMD_FIELDS) * RMD_VALUE_BYTES;
     sizing->record_bytes = RMD_OUTLET_RECORDS * RMD_MAX(sizing->report_bytes, slice_bytes);
@@ -49,20 +46,21 @@ void rmd_sizing_init(rmd_sizing *sizing, const rmd_outline *outline, const rmd_i
                      const rmd_gpu_info *gpu, unsigned threads)
 {
     const rmd_model *model = sizing->model = &outline->model;
-    sizing->tiling = gpu ? rmd_cuda_tiling(gpu, model->precision) : rmd_cpu_tiling();
+    rmd_physics physics = rmd_physics_make(model);
+    sizing->tiling = gpu ? rmd_cuda_tiling(gpu, model->precision, &physics) : rmd_cpu_tiling();
     rmd_plan_room(outline->counts, outline->slices, sizing->slice_atoms);
     sizing->request = (rmd_plan_request){
         .stencil = {outline->slices, RMD_MD_ORDER, rmd_cells_make(model).periodic[0]},
-        .phases = rmd_md_phases(model->every),
+        .phases = rmd_md_phases(model, model->every),
         .slice_atoms = sizing->slice_atoms,
         .slot_bytes = slot_bytes,
         .context = sizing,
         .ranks = 1,
-        .wanted_workers = gpu ? RMD_CEIL_DIV(STEPS_PER_COPY, model->every) : 1,
+        .wanted_workers = gpu ? RMD_CEIL_DIV(PHASES_PER_COPY, rmd_md_phases(model, model->every) - 1) : 1,
         .launch_atoms = gpu ? GPU_LAUNCH_ATOMS : (uint64_t)threads * THREAD_LAUNCH_ATOMS,
         .on_gpu = gpu != NULL,
     };
-    size_output(sizing, intervals);
+    size_output(sizing, &physics, intervals);
 }
 
 static uint64_t less(uint64_t bytes, uint64_t taken)
@@ -126,16 +124,4 @@ rmd_shortfall rmd_sizing_shortfall(const rmd_layout *layout, const rmd_budget *b
                  "this run needs at least %s of host memory and some to grow into, and %s are free",
                  rmd_bytes_text(layout->host_bytes).text, rmd_bytes_text(budget->host).text);
     return result;
-}
-
-uint64_t rmd_free_host_bytes(void)
-{
-    uint64_t bytes = uv_get_free_memory();
-    uint64_t group_limit = uv_get_constrained_memory();
-    struct rlimit limit;
-    if (group_limit > 0)
-        bytes = RMD_MIN(bytes, group_limit);
-    if (getrlimit(RLIMIT_AS, &limit) == 0)
-        bytes = RMD_MIN(bytes, limit.rlim_cur);
-    return bytes;
 }

@@ -74,7 +74,7 @@ static json_t *summarise(const rmd_case *c, const rmd_outcome *outcome, int64_t 
         {"version", json_string(PACKAGE_VERSION)},
         {"step", json_integer(outcome->progress.running ? outcome->progress.step : outline->step)},
         {"start_step", json_integer(outline->step)},
-        {"atoms", json_integer((json_int_t)outline->model.atoms)},
+        {"atoms", json_integer((json_int_t)keeper->ledger->atoms)},
         {"ranks", json_integer(outcome->ring->ranks)},
         {"device", json_string(rmd_device_is_gpu(device) ? "gpu" : "cpu")},
         {"device_name", rmd_json_text(rmd_device_name(device))},
@@ -121,7 +121,7 @@ rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome)
     int64_t average_from = c->output.average_from >= 0 ? c->output.average_from : half_way;
     json_t *means = NULL;
     RMD_TRY(rmd_path(path, "%s/" RMD_SUMMARY_FILE, c->output.directory));
-    rmd_status status = rmd_means_of(outcome->keeper->ledger->thermo.path, average_from, &means);
+    rmd_status status = rmd_means_of(outcome->keeper->ledger->thermo.csv.path, average_from, &means);
     json_t *summary = summarise(c, outcome, average_from, means);
     char *text = json_dumps(summary, JSON_INDENT(2));
     json_decref(summary);

@@ -89,8 +89,19 @@ rmd_status rmd_case_load(const char *path, const char *const *settings, size_t s
     return status;
 }
 
+rmd_status rmd_case_set(rmd_case *c, const char *setting)
+{
+    RMD_TRY(rmd_case_read_setting(c, setting, "/"));
+    return rmd_case_check(c);
+}
+
 void rmd_case_free(rmd_case *c)
 {
     rmd_places_free(c);
     rmd_origins_free(c);
+}
+
+bool rmd_case_is_given(const rmd_case *c, const char *key)
+{
+    return rmd_case_origin(c, key) != c->origins->path;
 }

@@ -113,6 +113,7 @@ typedef struct {
         rmd_precision precision;
         int64_t threads, workers; /* 0 */
         uint64_t memory;          /* 0 */
+        int64_t wall_time;        /* seconds; 0 */
     } run;
     struct {
         rmd_transport_choice transport;
@@ -139,11 +140,14 @@ typedef struct {
  * On RMD_OK the caller must rmd_case_free, which frees every string; on failure nothing needs freeing. */
 rmd_status rmd_case_load(const char *path, const char *const *settings, size_t setting_count, rmd_case *out);
 void rmd_case_free(rmd_case *c);
+/* Applies one more setting, of a key that is no path. A failure may leave that key with any value. */
+rmd_status rmd_case_set(rmd_case *c, const char *setting);
 
 /* For messages: "melt.ini:12" or "--set run.steps" for a key such as "run.steps", "fill.drop.region" or
  * "pair.1.2.sigma" (the lower number first). For a key that was not given it is where its section starts, or
  * failing that the file's name. Lasts as long as the case. */
 const char *rmd_case_origin(const rmd_case *c, const char *key);
+bool rmd_case_is_given(const rmd_case *c, const char *key);
 
 /* The case as a file that loads to the same values from anywhere. The caller frees *text. */
 rmd_status rmd_case_format(const rmd_case *c, char **text);

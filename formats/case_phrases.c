@@ -31,8 +31,8 @@ static size_t split_words(char *text, char *words[MAX_WORDS])
 /* -1 if it is none. */
 static int axis_of(char letter)
 {
-    const char *found = letter ? strchr(AXES, tolower((unsigned char)letter)) : NULL;
-    return found ? (int)(found - AXES) : -1;
+    int axis = tolower((unsigned char)letter) - 'x';
+    return axis >= 0 && axis < 3 ? axis : -1;
 }
 
 /* ---- Regions ---- */
@@ -66,8 +66,9 @@ static rmd_status parse_region(const rmd_setting *setting, char *text, void *fie
     *region = (rmd_region)RMD_EVERYWHERE;
     char *words[MAX_WORDS];
     size_t count = split_words(text, words);
-    if (count == 3 && axis_of(words[0][0]) >= 0 && !words[0][1])
-        return parse_bounds(setting, words + 1, axis_of(words[0][0]), region);
+    int only_axis = count == 3 && !words[0][1] ? axis_of(words[0][0]) : -1;
+    if (only_axis >= 0)
+        return parse_bounds(setting, words + 1, only_axis, region);
     if (count == 5 && strcasecmp(words[0], "sphere") == 0)
         return parse_sphere(setting, words + 1, region);
     if (count != 7 || strcasecmp(words[0], "block") != 0)

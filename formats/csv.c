@@ -1,35 +1,116 @@
 #include "formats/csv.h"
 
 #include "base/file.h"
+#include "base/inline.h"
 #include "base/log.h"
+#include "base/pulse.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { MOST_COLUMNS = 128 };
 
 static rmd_status cannot_write(const rmd_csv *csv)
 {
     return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", csv->path, strerror(errno));
 }
 
-rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, const char *header,
-                        uint64_t length)
+/* Splits a line at its commas. */
+static size_t split(char *line, char *fields[MOST_COLUMNS])
 {
-    struct stat info;
+    size_t count = 0;
+    line[strcspn(line, "\r\n")] = '\0';
+    while (line && count < MOST_COLUMNS)
+        fields[count++] = strsep(&line, ",");
+    return count;
+}
+
+/* Copies the rows that follow `old_header` in a file. */
+static void rearrange(const rmd_csv *csv, char *old_header, FILE *from, FILE *to)
+{
+    char header[RMD_CSV_HEADER_BYTES];
+    char *names[MOST_COLUMNS];
+    char *fields[MOST_COLUMNS];
+    size_t sources[MOST_COLUMNS] = {0};
+    snprintf(header, sizeof header, "%s", csv->header);
+    size_t count = split(header, names);
+    size_t old_count = split(old_header, fields);
+    for (size_t i = 0; i < count; i++)
+        while (sources[i] < old_count && strcmp(names[i], fields[sources[i]]) != 0)
+            sources[i]++;
+    fprintf(to, "%s\n", csv->header);
+    char *line = NULL;
+    size_t room = 0;
+    for (uint64_t row = 0; row < csv->rows && getline(&line, &room, from) > 0; row++) {
+        size_t found = split(line, fields);
+        for (size_t i = 0; i < count; i++)
+            fprintf(to, "%s%c", sources[i] < found ? fields[sources[i]] : "0", i + 1 < count ? ',' : '\n');
+    }
+    free(line);
+}
+
+static rmd_status rewrite(rmd_csv *csv, char *old_header, FILE *from)
+{
+    char draft[PATH_MAX];
+    RMD_TRY(rmd_path(draft, "%s" RMD_DRAFT_SUFFIX, csv->path));
+    FILE *to = fseeko(from, (off_t)strlen(old_header), SEEK_SET) == 0 ? fopen(draft, "we") : NULL;
+    if (!to)
+        return cannot_write(csv);
+    rearrange(csv, old_header, from, to);
+    csv->length = (uint64_t)ftello(to);
+    bool failed = ferror(from) || ferror(to);
+    if (fclose(to) == 0 && !failed)
+        return rmd_draft_publish(csv->path);
+    rmd_status status = cannot_write(csv);
+    unlink(draft);
+    return status;
+}
+
+/* Leaves the length 0 if the file has too few rows. */
+static rmd_status keep_rows(rmd_csv *csv, FILE *file)
+{
+    char header[RMD_CSV_HEADER_BYTES + 2];
+    uint64_t rows = 0;
+    if (!fgets(header, sizeof header, file))
+        header[0] = '\0';
+    for (int next = 0; rows < csv->rows && (next = getc_unlocked(file)) != EOF;)
+        rows += next == '\n';
+    if (ferror(file))
+        return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", csv->path, strerror(errno));
+    if (rows < csv->rows)
+        return RMD_OK;
+    size_t length = strlen(csv->header);
+    if (strncmp(header, csv->header, length) != 0 || header[length] != '\n')
+        return rewrite(csv, header, file);
+    csv->length = (uint64_t)ftello(file);
+    return truncate(csv->path, (off_t)csv->length) == 0 ? RMD_OK : cannot_write(csv);
+}
+
+rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, const char *header,
+                        uint64_t rows)
+{
     RMD_TRY(rmd_path(csv->path, "%s/%s", directory, name));
     csv->header = header;
-    if (length > 0 && (stat(csv->path, &info) != 0 || (uint64_t)info.st_size < length)) {
-        rmd_warn("%s is missing or was cut short, so it starts again from the checkpoint's step", csv->path);
-        length = 0;
+    csv->rows = rows;
+    FILE *file = rows > 0 ? fopen(csv->path, "re") : NULL;
+    if (rows > 0 && !file && errno != ENOENT)
+        return cannot_write(csv);
+    if (file) {
+        rmd_status status = keep_rows(csv, file);
+        fclose(file);
+        if (status != RMD_OK || csv->length > 0)
+            return status;
     }
-    csv->length = length;
-    if (length == 0)
-        return unlink(csv->path) == 0 || errno == ENOENT ? RMD_OK : cannot_write(csv);
-    return truncate(csv->path, (off_t)length) == 0 ? RMD_OK : cannot_write(csv);
+    if (rows > 0)
+        rmd_warn("%s is missing or was cut short, so it starts again from the checkpoint's step", csv->path);
+    csv->rows = 0;
+    return unlink(csv->path) == 0 || errno == ENOENT ? RMD_OK : cannot_write(csv);
 }
 
 rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t count)
@@ -45,6 +126,10 @@ rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t 
     for (size_t i = 0; i < count; i++)
         fprintf(csv->file, ",%s", isnan(values[i]) ? "" : rmd_exact(values[i]).text);
     fputc('\n', csv->file);
+    csv->rows++;
+    csv->last.step = step;
+    csv->last.count = RMD_MIN(count, RMD_COUNT_OF(csv->last.values));
+    memcpy(csv->last.values, values, csv->last.count * sizeof *values);
     return ferror(csv->file) ? cannot_write(csv) : RMD_OK;
 }
 
@@ -56,7 +141,7 @@ rmd_status rmd_csv_flush(rmd_csv *csv, bool durably)
     if (ferror(csv->file)) /* it has been reported, and the file may end in half a row */
         return RMD_MACHINE;
     if (fflush(csv->file) != 0 || fstat(fileno(csv->file), &info) != 0 ||
-        (durably && fsync(fileno(csv->file)) != 0))
+        (durably && rmd_pulse_fsync(fileno(csv->file)) != 0))
         return cannot_write(csv);
     csv->length = (uint64_t)info.st_size;
     return RMD_OK;
