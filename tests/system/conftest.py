@@ -5,6 +5,7 @@
     RINGMD_ORACLE_CACHE   the folder of LAMMPS's results (default: oracle-cache beside the program).
                           test_oracles.py fills it; a machine that gets a copy needs no LAMMPS
     RINGMD_REFERENCE      the folder of NIST's configurations (default: ../shared/reference)
+    RINGMD_POTENTIALS     the folder of LAMMPS's potential files (default: that of Debian's lammps-data)
     RINGMD_WRAPPER        a prefix for the command. For memory errors on the GPU:
                           RINGMD_WRAPPER="compute-sanitizer --error-exitcode 99" pytest -m sanitize
 

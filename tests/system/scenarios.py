@@ -28,6 +28,15 @@ class Outcome:
     thermo: dict
 
 
+def parse_outcome(files):
+    """From LAMMPS's thermo.log, with the columns of THERMO_NAMES, and its last.dump."""
+    lines = [line.strip() for line in files["thermo.log"].splitlines()]
+    header = next(i for i, line in enumerate(lines) if line.startswith("Step "))
+    end = next(i for i, line in enumerate(lines) if line.startswith("Loop time"))
+    thermo = parse_table([" ".join(THERMO_NAMES.values()), *lines[header + 1:end]])
+    return Outcome(parse_dump(files["last.dump"]), thermo)
+
+
 @dataclass(frozen=True)
 class Scenario:
     """The default skin misses no pair: that would take two atoms closing in at a speed of 11 for a pass."""
@@ -118,13 +127,9 @@ class Scenario:
         """
 
     def reference(self):
-        files = run_lammps(self.lammps_script(), {"start.data": self.start.text()})
-        lines = [line.strip() for line in files["thermo.log"].splitlines()]
-        header = next(i for i, line in enumerate(lines) if line.startswith("Step "))
-        end = next(i for i, line in enumerate(lines) if line.startswith("Loop time"))
-        last = parse_dump(files["last.dump"])
-        last.ids = last.ids + np.int64(self.id_offset)
-        return Outcome(last, parse_table([" ".join(THERMO_NAMES.values()), *lines[header + 1:end]]))
+        outcome = parse_outcome(run_lammps(self.lammps_script(), {"start.data": self.start.text()}))
+        outcome.last.ids = outcome.last.ids + np.int64(self.id_offset)
+        return outcome
 
 
 def keep_only(region):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from checks import assert_matches_all_pairs, assert_same_trajectory, single_precision_blur
+from materials import MATERIALS
 from scenarios import SCENARIOS, scenario_parameters
 
 
@@ -11,6 +12,13 @@ from scenarios import SCENARIOS, scenario_parameters
 def test_lammps_matches_the_all_pairs_sum(scenario):
     reference = scenario.reference()
     assert_matches_all_pairs(reference.last, reference.thermo, scenario.model)
+
+
+@pytest.mark.parametrize("name", MATERIALS)
+def test_lammps_keeps_the_energy_of_each_material(name):
+    """Pairs that cross a short cutoff with no shift change it by up to 2 % of the kinetic energy."""
+    thermo = MATERIALS[name].reference().thermo
+    assert np.ptp(thermo["etotal"]) < 0.03 * thermo["ke"][0]
 
 
 @pytest.mark.parametrize("name", ["500-long", "500-wide"])

@@ -1,0 +1,281 @@
+"""Mixtures, units, pair tables and EAM give what LAMMPS gives."""
+
+import gzip
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from checks import (
+    DOUBLE_TRAJECTORY,
+    ENERGIES,
+    MIXED_THERMO,
+    PRESSURES,
+    assert_close,
+    assert_inside_box,
+    assert_same_bits,
+    assert_same_system,
+)
+from files import data_file
+from materials import BINARY, MATERIALS, MIXTURE, PAIRS, Crystal, funcfl, lennard_jones, setfl
+from potential_files import EAM_STYLES, FOLDER, installed
+from program import MELT
+from test_same_bits import width  # noqa: F401 (a fixture)
+
+# Tolerances are relative to each quantity's size, which depends on the units. EAM has LAMMPS's very pieces,
+# so only round-off remains, as with Lennard-Jones. LAMMPS resamples a table's spline, and ringmd does if it
+# is uneven: forces differ by up to 1e-6 of their size, which chaos multiplies by some tens.
+TABLE_TRAJECTORY = 1e-4
+# Root mean squares, for the reasons given at checks.MIXED_TRAJECTORY. Positions are relative to the spacing
+# of the atoms.
+MIXED_TRAJECTORY = {"unwrapped": 5e-5, "velocities": 1e-3, "forces": 2e-3}
+# Before any chaos. Floats leave 3e-7 of the terms of a metal's pressure, which are as large as its bulk
+# modulus, and cancel to a fortieth of that.
+MIXED_START = 5e-5
+
+
+def root_mean_square(values):
+    return np.sqrt(np.mean(values**2))
+
+
+def assert_same_thermo(result, reference, tolerance, rows=slice(None)):
+    for columns in (["temperature"], ["ke"], ENERGIES, PRESSURES):
+        size = max(np.max(np.abs(reference.thermo[column])) for column in columns)
+        for column in columns:
+            assert_close(
+                result.thermo[column][rows], reference.thermo[column][rows], tolerance * size, column
+            )
+
+
+def assert_matches_lammps(result, material, precision):
+    reference = material.reference()
+    tolerance = TABLE_TRAJECTORY if material.style.startswith("table") else DOUBLE_TRAJECTORY
+    assert_inside_box(result.last)
+    assert_same_system(result, reference)
+    for name, limit in MIXED_TRAJECTORY.items():
+        ours, theirs = getattr(result.last, name), getattr(reference.last, name)
+        size = material.start.spacing / 1.7 if name == "unwrapped" else root_mean_square(theirs)
+        if precision == "double":
+            assert_close(ours, theirs, tolerance * size, name)
+        else:
+            assert root_mean_square(ours - theirs) < limit * size, name
+    assert_same_thermo(result, reference, tolerance if precision == "double" else MIXED_THERMO)
+    assert_same_thermo(result, reference, MIXED_START, rows=0)
+
+
+BOTH = ("double", "mixed")
+# The others differ from one of these only in how their files are read.
+ON_THE_GPU = {
+    "lj-geometric-tail": BOTH,
+    "lj-pair-ij-coeffs": ["mixed"],
+    "lj-argon-real": ["double"],
+    "table": BOTH,
+    "table-mixture": BOTH,
+    "funcfl": BOTH,
+    "funcfl-alloy": ["double"],
+    "setfl-alloy": BOTH,
+    "setfl-10000-points": BOTH,
+    "fs-10000-points": ["mixed"],
+    "fs-past-the-ends": BOTH,
+    "eam-walls": ["double"],
+    "eam-vacuum": ["mixed"],
+    "eam-one-cell": ["double"],
+    "eam-cutoff-25": BOTH,
+}
+ONE_OF_EACH_FORM = ["lj-geometric-tail", "table-mixture", "setfl-alloy"]
+
+
+def trajectory_parameters():
+    for name in MATERIALS:
+        for device, precisions in (("cpu", BOTH), ("gpu", ON_THE_GPU.get(name, ()))):
+            for precision in precisions:
+                marks = [pytest.mark.kernel_path] if name in ONE_OF_EACH_FORM and precision == "mixed" else []
+                yield pytest.param(name, device, precision, marks=marks)
+
+
+@pytest.mark.parametrize("name, device, precision", list(trajectory_parameters()), indirect=["device"])
+def test_matches_lammps(engine, name, precision):
+    material = MATERIALS[name]
+    assert_matches_lammps(engine.run(material.case(engine, precision)), material, precision)
+
+
+@pytest.mark.parametrize("name", ["lj-geometric-tail", "table-mixture", "fs-past-the-ends"])
+def test_every_cpu_vector_width_matches_lammps(ringmd, width, name, precision):  # noqa: F811
+    material = MATERIALS[name]
+    assert_matches_lammps(ringmd.run(material.case(ringmd, precision), env=width), material, precision)
+
+
+def installed_eam_files():
+    names = sorted(path.name for suffix in EAM_STYLES for path in FOLDER.glob(f"*{suffix}"))
+    return names or ["Cu_u3.eam"]  # which is then skipped, with the reason
+
+
+@pytest.mark.parametrize("name", installed_eam_files())
+def test_every_eam_file_gives_the_energy_and_pressure_of_lammps(ringmd, name):
+    start = Crystal((4, 4, 4), 3.9, 1.0)
+    if name.endswith(".eam"):
+        material = funcfl(start, name)
+    else:
+        _, *elements = installed(name).splitlines()[3].split()
+        material = setfl(replace(start, types=tuple(range(1, len(elements) + 1))), name, " ".join(elements))
+    material = replace(material, steps=0)
+    result = ringmd.run(material.case(ringmd))
+    assert result.summary["warnings"] == []
+    assert_matches_lammps(result, material, "double")
+
+
+# ---- What must not change a bit ----
+
+LONG_ALLOY = replace(
+    MATERIALS["setfl-alloy"], start=replace(BINARY, cells=(64, 3, 3), types=(1, 2, 3)), steps=40
+)
+
+
+def test_eam_output_and_threads_change_no_bit(engine, precision):
+    case = MATERIALS["setfl-alloy"].case(engine, precision) | {"run.steps": 43}
+    silent = engine.run(case | {"output.thermo_every": 100, "run.threads": 1})
+    assert_same_bits(silent, engine.run(case | {"output.thermo_every": 1, "run.threads": 1}))
+    assert_same_bits(silent, engine.run(case | {"output.thermo_every": 100, "run.threads": 5}))
+
+
+def test_eam_streaming_and_workers_change_no_bit(engine):
+    case = LONG_ALLOY.case(engine, "mixed") | {
+        "system.replicate": (4, 1, 1),
+        "neighbor.every": 2,
+        "run.steps": 10,
+    }
+    resident = engine.run(case | {"run.workers": 1})
+    assert not resident.summary["streaming"]
+    assert_same_bits(resident, engine.run(case | {"run.workers": 3}))
+    streamed = engine.run(case | {"run.memory": "4M"})
+    assert streamed.summary["streaming"]
+    assert_same_bits(resident, streamed)
+
+
+@pytest.mark.parametrize(
+    "name, device",
+    [("setfl-alloy", "cpu"), ("setfl-alloy", "gpu"), ("table-mixture", "cpu")],
+    indirect=["device"],
+)
+def test_a_resume_needs_no_potential_file(engine, name):
+    material = MATERIALS[name]
+    case = material.case(engine, "mixed") | {"output.checkpoint_every": 0}
+    whole = engine.run(case)
+    engine.run(case | {"run.steps": 30}, name="halves.ini")
+    for file in material.inputs():
+        (engine.folder / file).unlink()
+    assert_same_bits(whole, engine.run(case, "--resume", name="halves.ini"))
+
+
+def test_gzip_crlf_and_fortran_exponents_change_no_bit(ringmd):
+    case = MATERIALS["eam-one-cell"].case(ringmd)
+    text = installed("CuNi.eam.alloy").replace("E+", "D+").replace("E-", "D-").replace("\n", "\r\n")
+    ringmd.write("other.gz", gzip.compress(text.encode()))
+    assert_same_bits(ringmd.run(case), ringmd.run(case | {"potential.file": "other.gz"}))
+
+
+def test_names_of_species_stand_for_elements(ringmd):
+    case = MATERIALS["eam-one-cell"].case(ringmd)
+    named = case | {"potential.elements": None, "species.1.name": "Cu", "species.2.name": "Ni"}
+    assert_same_bits(ringmd.run(case), ringmd.run(named))
+
+
+def test_a_species_without_atoms_needs_nothing_and_changes_nothing(ringmd):
+    start = replace(MIXTURE, types=(1, 3), sections="")
+    case = lennard_jones(start, {pair: PAIRS[pair] for pair in ("1 1", "3 3")}).case(ringmd)
+    assert_same_bits(ringmd.run(case), ringmd.run(case | {"pair.2.2.cutoff": 50}))
+
+
+@pytest.mark.parametrize(
+    "name", ["lj-arithmetic-tail", "lj-pair-ij-coeffs", "table-mixture", "funcfl-alloy", "setfl-alloy"]
+)
+def test_the_case_as_run_gives_the_same_bits(ringmd, name):
+    first = ringmd.run(MATERIALS[name].case(ringmd) | {"run.steps": 5})
+    again = ringmd.call(
+        "run", first.directory / "case.ini", "--set", "output.directory=again", directory="again"
+    )
+    assert_same_bits(first, again.expect(0))
+
+
+# ---- The tail ----
+
+
+# Configuration, cutoff, the energy as NIST prints it, then LAMMPS's energy and pressure.
+@pytest.mark.parametrize(
+    "configuration, cutoff, nist, energy, pressure",
+    [
+        (1, 3, "-198.49", -198.48888374, -0.39679617),
+        (1, 4, "-83.769", -83.76898640, -0.16752434),
+        (3, 3, "-49.622", -49.62222094, -0.09919904),
+        (3, 4, "-20.942", -20.94224660, -0.04188108),
+    ],
+)
+def test_published_tails(ringmd, reference_folder, configuration, cutoff, nist, energy, pressure):
+    case = {"system.file": reference_folder / f"nist-lj-{configuration}.data", "potential.cutoff": cutoff}
+    plain, tailed = (
+        ringmd.run(case | {"potential.tail": tail, "run.steps": 0, "run.precision": "double"}).thermo
+        for tail in (False, True)
+    )
+    added = {column: tailed[column][0] - plain[column][0] for column in plain}
+    total = added["pe"] * plain["atoms"][0]
+    assert f"{total:.5g}" == nist
+    # Two units in the last decimal above.
+    assert_close(
+        [total, added["pressure"], added["pzz"], added["pxy"]], [energy, pressure, pressure, 0], 2e-8, "tail"
+    )
+
+
+@pytest.mark.parametrize("box, warned", [(None, False), ((40, 0, 0), True)], ids=["liquid", "slab"])
+def test_the_tail_is_warned_of_only_where_the_density_is_uneven(ringmd, box, warned):
+    case = MELT | {"potential.shift": False, "potential.tail": True, "system.box": box, "run.steps": 100}
+    assert any("tail" in warning for warning in ringmd.run(case).summary["warnings"]) == warned
+
+
+# ---- Messages ----
+
+
+def test_a_pair_inside_the_start_of_a_table_blows_up(engine, precision):
+    """The table's energy at its start is 255, and these two meet with 400."""
+    positions, velocities = [(4, 4, 4), (5.5, 4, 4), (9, 1, 1)], [(20, 0, 0), (-20, 0, 0), (0, 0, 0)]
+    case = MATERIALS["table"].case(engine, precision) | {
+        "species.1.mass": 1,
+        "run.timestep": 0.0005,
+        "run.steps": 100,
+    }
+    engine.write("start.data", data_file((0, 0, 0), (12, 9, 9), positions, velocities))
+    result = engine.attempt(case).expect(3)
+    assert "atom 1" in result.log or "atom 2" in result.log
+    assert result.summary["status"] == "failed"
+
+
+def test_the_log_shows_mixed_values(ringmd):
+    log = ringmd.run(MATERIALS["lj-arithmetic-tail"].case(ringmd) | {"run.steps": 0}).log
+    assert "pair 2 3: epsilon 0.80622577, sigma 0.98, cutoff 2.45 (mixed)" in log
+    assert "pair 1 2: epsilon 1.5, sigma 0.8, cutoff 2.5\n" in log
+
+
+def test_masses_that_suggest_swapped_elements_are_warned_of(ringmd):
+    start = replace(BINARY, sections="Masses\n\n1 63.546\n2 58.69\n")
+    for elements, warnings in (("Cu Ni", 0), ("Ni Cu", 2)):
+        case = setfl(start, "CuNi.eam.alloy", elements).case(ringmd) | {"run.steps": 0}
+        assert ringmd.run(case).log.count("check the order of the elements") == warnings
+
+
+@pytest.mark.parametrize(
+    "name, changes, message",
+    [
+        ("lj-geometric-tail", {"pair.2.2.sigma": None}, "species 2 needs sigma in [pair 2 2]"),
+        ("lj-argon-real", {"pair.1.1.epsilon": None}, "species 1 needs epsilon"),
+        ("lj-argon-real", {"species.1.mass": None}, "species 1 has no mass"),
+        ("table", {"pair.1.1.keyword": "plain"}, "the file has PLAIN, SQUARES, UNEVEN, STEEP"),
+        ("table", {"pair.1.1.cutoff": 2.6}, "the cutoff 2.6 of pair 1 1 lies outside PLAIN"),
+        ("table-mixture", {"pair.2.3.keyword": None}, "[pair 2 3] needs a keyword"),
+        ("funcfl-alloy", {"pair.2.2.file": None}, "species 2 needs an EAM file"),
+        ("funcfl", {"system.units": "lj"}, "metal"),
+        ("setfl-alloy", {"potential.elements": "Cu Ni Al"}, "has no element 'Al'; it has Ni Cu"),
+        ("setfl-alloy", {"potential.elements": None}, "must name the element of species 1"),
+        ("fs-past-the-ends", {"potential.style": "eam/alloy"}, "is this one for eam or eam/fs?"),
+    ],
+)
+def test_what_is_missing_is_named(ringmd, name, changes, message):
+    assert message in ringmd.attempt(MATERIALS[name].case(ringmd) | changes).expect(2).log
