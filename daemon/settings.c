@@ -29,7 +29,8 @@ static rmd_status add_setting(void *settings, const char *key, const char *text)
 {
     static const char *const own[] = {"run.device", "run.threads",      "run.workers", "run.memory",
                                       "ring.*",     "output.directory", NULL};
-    if (!text[0] || is_among(key, own))
+    static const char *const numerous[] = {"species.*", "pair.*", NULL};
+    if (is_among(key, own) || (!text[0] && is_among(key, numerous)))
         return RMD_OK;
     json_t *value = fnmatch("*.file", key, 0) == 0 ? last_name(text) : rmd_json_text(text);
     return json_object_set_new(settings, key, value) == 0 ? RMD_OK : RMD_NO_MEMORY();

@@ -6,8 +6,8 @@
 #include "formats/case.h"
 #include "md/agenda.h"
 
-/* Leaves out keys with no value, what may differ between the ranks of a ring, and the directories of paths.
- * The caller owns *out, here and below, even after a failure. */
+/* Leaves out what may differ between the ranks of a ring, the directories of paths, and the keys of species
+ * and pairs that have no value. The caller owns *out, here and below, even after a failure. */
 rmd_status rmd_settings_of(const rmd_case *c, json_t **out);
 /* A checksum for each kind of section, under a key such as "pair.*". */
 rmd_status rmd_settings_condense(json_t *settings, json_t **out);

@@ -92,6 +92,10 @@ rmd_status rmd_case_load(const char *path, const char *const *settings, size_t s
 rmd_status rmd_case_set(rmd_case *c, const char *setting)
 {
     RMD_TRY(rmd_case_read_setting(c, setting, "/"));
+    /* One temperature ends a ramp, since the ramp itself cannot be unset while running. */
+    for (rmd_thermostat *one = c->thermostats; one < c->thermostats + c->thermostat_count; one++)
+        if (!isnan(one->temperature.from))
+            complete_thermostat(one, c->run.timestep);
     return rmd_case_check(c);
 }
 
@@ -99,9 +103,4 @@ void rmd_case_free(rmd_case *c)
 {
     rmd_places_free(c);
     rmd_origins_free(c);
-}
-
-bool rmd_case_is_given(const rmd_case *c, const char *key)
-{
-    return rmd_case_origin(c, key) != c->origins->path;
 }

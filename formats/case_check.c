@@ -119,18 +119,6 @@ static rmd_status check_fractions(const rmd_case *c)
     return RMD_OK;
 }
 
-static rmd_status check_potential(const rmd_case *c)
-{
-    if (c->potential.shift && c->potential.tail)
-        return refuse_both(c, "potential.tail", "potential.shift");
-    size_t elements = c->potential.elements.count;
-    if (elements > 0 && elements < c->species_count)
-        return RMD_FAIL(RMD_INPUT,
-                        "%s: potential.elements needs an element for each of the %u species, and has %zu",
-                        rmd_case_origin(c, "potential.elements"), c->species_count, elements);
-    return RMD_OK;
-}
-
 /* A key that only spells out its default, such as shift = no, does no harm. */
 static rmd_status check_style(const rmd_case *c, const rmd_place *place, const rmd_key *key)
 {
@@ -187,11 +175,11 @@ static rmd_status check_thermostat(const rmd_case *c, const rmd_place *place)
     const rmd_thermostat *thermostat = rmd_place_record(c, place);
     rmd_label temperature = rmd_place_key(place, "temperature"), ramp = rmd_place_key(place, "ramp"),
               damping = rmd_place_key(place, "damping");
-    bool two = !isnan(thermostat->temperature.to), ramped = thermostat->ramp[1] > 0;
-    if (two && !ramped)
+    bool ramped = thermostat->ramp[1] > 0;
+    if (!ramped && islessgreater(thermostat->temperature.to, thermostat->temperature.from))
         return RMD_FAIL(RMD_INPUT, "%s: two temperatures need %s, the first and the last step between them",
                         rmd_case_origin(c, temperature.text), ramp.text);
-    if (ramped && !two)
+    if (ramped && isnan(thermostat->temperature.to))
         return RMD_FAIL(RMD_INPUT,
                         "%s: a ramp needs two temperatures, and there is one (%s); give both, or unset it as "
                         "in --set %s=",
@@ -223,7 +211,8 @@ rmd_status rmd_case_check(const rmd_case *c)
     RMD_TRY(check_atom_count(c));
     RMD_TRY(check_sections(c));
     RMD_TRY(check_fractions(c));
-    RMD_TRY(check_potential(c));
+    if (c->potential.shift && c->potential.tail)
+        return refuse_both(c, "potential.tail", "potential.shift");
     RMD_TRY(check_steps(c));
     if (c->ring.nodes.count > 0 && !c->ring.key_file)
         return refuse(c, "ring.nodes", "ring.nodes needs ring.key_file, a secret that the nodes share");

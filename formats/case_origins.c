@@ -73,3 +73,8 @@ const char *rmd_case_origin(const rmd_case *c, const char *key)
     }
     return origin ? origin->text : c->origins->path;
 }
+
+bool rmd_case_is_given(const rmd_case *c, const char *key)
+{
+    return find(c, key) != NULL;
+}

@@ -438,6 +438,21 @@ static void settings_add_and_remove_named_sections(void **state)
     rmd_case_free(&c);
 }
 
+static void a_loaded_case_takes_new_temperatures(void **state)
+{
+    (void)state;
+    rmd_case c = load(MIXTURE, SET("species.4.fraction=0"));
+    const rmd_thermostat *hot = &c.thermostats[0], *plain = &c.thermostats[1];
+    assert_int_equal(rmd_case_set(&c, "thermostat.temperature=3"), RMD_OK);
+    assert_int_equal(rmd_case_set(&c, "thermostat.hot.temperature=4 5"), RMD_OK);
+    assert_true(plain->temperature.to == 3 && hot->temperature.to == 5 && hot->ramp[1] == 10000);
+    assert_int_equal(rmd_case_set(&c, "thermostat.hot.temperature=6"), RMD_OK);
+    assert_true(hot->temperature.from == 6 && hot->temperature.to == 6 && hot->ramp[1] == 0);
+    assert_true(rmd_case_is_given(&c, "thermostat.damping") &&
+                !rmd_case_is_given(&c, "thermostat.hot.damping"));
+    rmd_case_free(&c);
+}
+
 static rmd_status count_sigmas(void *count, const char *key, const char *text)
 {
     (void)text;
@@ -471,8 +486,6 @@ static void sections_are_checked(void **state)
          "melt.ini:8: style eam mixes unlike pairs"},
         {COPPER "cutoff = 5\n", "melt.ini:10: potential.cutoff means nothing"},
         {COPPER "[pair 1 2]\nepsilon = 1\n", "melt.ini:11: pair.1.2.epsilon means nothing"},
-        {COPPER "elements = Cu\n[species 2]\n",
-         "melt.ini:10: potential.elements needs an element for each of the 2"},
         {MELT "[potential]\nstyle = table\ntail = yes\n",
          "potential.tail means nothing with potential.style = table"},
         {MELT "[potential]\nfile = Cu.eam\n", "potential.file means nothing with potential.style = lj"},
@@ -646,6 +659,7 @@ int main(void)
         cmocka_unit_test(sections_with_arguments_are_read_and_written),
         cmocka_unit_test(metals_have_their_timestep_and_elements),
         cmocka_unit_test(settings_add_and_remove_named_sections),
+        cmocka_unit_test(a_loaded_case_takes_new_temperatures),
         cmocka_unit_test(every_pair_of_the_species_is_visited),
         cmocka_unit_test(sections_are_checked),
         cmocka_unit_test(malformed_phrases_are_named),
