@@ -151,12 +151,6 @@ rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms)
         (rmd_atoms){.recipe = {.motif = motif, .temperature = c->system.temperature, .seed = c->system.seed}};
     rmd_data_clear(&atoms->data);
     RMD_TRY(c->system.file ? read_file(c, atoms) : make_lattice(c, motif));
-    /* A drawn velocity is on the step, and all the atoms have one lag. */
-    if (!isnan(c->system.temperature))
-        atoms->lag = 0;
-    for (uint32_t i = 0; i < c->fill_count; i++)
-        if (!isnan(c->fills[i].temperature))
-            atoms->lag = 0;
     double scale = density_scale(c, motif);
     for (int axis = 0; axis < 3; axis++) {
         RMD_TRY(fit_axis(c, motif, axis, scale));

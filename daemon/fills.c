@@ -93,11 +93,13 @@ rmd_status rmd_fills_load(const rmd_case *c, rmd_recipe *recipe, rmd_team *team,
     RMD_TRY(rmd_census_take(recipe, team, census));
     const rmd_fill_section *thinner = c->fills;
     for (uint32_t i = 0; i < c->fill_count; i++) {
-        if (census->caught[i] == 0)
+        if (census->caught[i] == 0) {
+            recipe->fills[i].heats = recipe->fills[i].drifts = false;
             rmd_warn("%s: the region of [fill %s] holds no site, so it changes nothing",
                      origin_of(c, &c->fills[i], "region"), c->fills[i].name);
-        else if (recipe->fills[i].thins)
+        } else if (recipe->fills[i].thins) {
             thinner = &c->fills[i];
+        }
     }
     if (census->atoms == 0)
         return RMD_FAIL(RMD_INPUT, "%s: the fills leave no atoms", origin_of(c, thinner, "density"));

@@ -107,17 +107,18 @@ static rmd_status make_species(rmd_system *system, rmd_case *c, const rmd_census
 }
 
 /* kT / m, for the highest temperature and the lightest free atom. fmax passes over what was not given. */
-static double thermal_variance(const rmd_case *c, const rmd_model *model, const rmd_motif *motif)
+static double thermal_variance(const rmd_case *c, const rmd_model *model, const rmd_recipe *recipe)
 {
     rmd_constants constants = rmd_constants_of(model->units);
     double temperature = fmax(0, c->system.temperature);
-    for (uint32_t i = 0; i < c->fill_count; i++)
-        temperature = fmax(temperature, c->fills[i].temperature);
+    for (uint32_t i = 0; i < recipe->fill_count; i++)
+        if (recipe->fills[i].heats)
+            temperature = fmax(temperature, recipe->fills[i].temperature);
     for (const rmd_thermostat *one = c->thermostats; one < c->thermostats + c->thermostat_count; one++)
         temperature = fmax(temperature, fmax(one->temperature.from, one->temperature.to));
     double heat = temperature * constants.boltzmann / constants.inertia;
     if (isnan(c->system.temperature))
-        heat = fmax(heat, rmd_motif_heat(motif, model->species));
+        heat = fmax(heat, rmd_motif_heat(recipe->motif, model->species));
     double lightest = INFINITY;
     for (uint32_t i = 0; i < model->potential->species; i++)
         if (model->species[i].atoms > 0 && !model->species[i].held)
@@ -150,7 +151,7 @@ static double relative_speed(const rmd_recipe *recipe, const rmd_model *model)
 static double default_skin(const rmd_case *c, const rmd_model *model, const rmd_recipe *recipe)
 {
     double speed = relative_speed(recipe, model);
-    double variance = thermal_variance(c, model, recipe->motif) + speed * speed / 3;
+    double variance = thermal_variance(c, model, recipe) + speed * speed / 3;
     return fmax(LEAST_SKIN * model->potential->cutoff,
                 rmd_skin_for(variance, (uint32_t)c->neighbor.every, c->run.timestep));
 }
@@ -248,7 +249,8 @@ rmd_status rmd_system_make_block(rmd_system *system, rmd_team *team, rmd_block_h
         header->lag = stored.lag;
         return rmd_checkpoint_refuse(system->checkpoint_path, status, &damage);
     }
-    header->lag = system->atoms.lag;
+    /* A drawn velocity is on the step, and all the atoms have one lag. */
+    header->lag = rmd_recipe_draws(&system->atoms.recipe) ? 0 : system->atoms.lag;
     RMD_TRY(rmd_start_fill(system->start, team, header->slice, payload));
     if (header->slice + 1 == header->slices)
         rmd_atoms_free(&system->atoms);

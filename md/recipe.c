@@ -26,3 +26,11 @@ void rmd_recipe_mix(rmd_recipe *recipe, const double fractions[RMD_MAX_SPECIES])
     recipe->mixing = rmd_shuffle_make(recipe->sites, recipe->seed, MIXING_STREAM);
     recipe->mixes = true;
 }
+
+bool rmd_recipe_draws(const rmd_recipe *recipe)
+{
+    bool draws = !isnan(recipe->temperature);
+    for (uint32_t i = 0; i < recipe->fill_count; i++)
+        draws |= recipe->fills[i].heats;
+    return draws;
+}

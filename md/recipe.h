@@ -42,5 +42,7 @@ typedef struct {
 void rmd_recipe_number(rmd_recipe *recipe);
 /* Then shares out the sites, whose ids must have no gap, in these proportions. */
 void rmd_recipe_mix(rmd_recipe *recipe, const double fractions[RMD_MAX_SPECIES]);
+/* Whether any velocity is drawn. */
+bool rmd_recipe_draws(const rmd_recipe *recipe);
 
 #endif

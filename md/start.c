@@ -357,9 +357,7 @@ rmd_status rmd_start_create(const rmd_recipe *recipe, const rmd_model *model, rm
     start->recipe = recipe;
     start->model = *model;
     start->cells = rmd_cells_make(model);
-    start->corrected = isnan(recipe->temperature);
-    for (uint32_t i = 0; i < recipe->fill_count; i++)
-        start->corrected &= !recipe->fills[i].heats;
+    start->corrected = !rmd_recipe_draws(recipe);
     weigh_species(start);
     rmd_motif *motif = recipe->motif;
     qsort_r(motif->atoms, motif->count, sizeof *motif->atoms, along_axis, &start->cells.axis[0]);
