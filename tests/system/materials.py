@@ -232,8 +232,8 @@ MATERIALS = {
     "eam-walls": replace(cupronickel(), walls="xz"),
     "eam-vacuum": cupronickel(cells=(4, 4, 4), vacuum=(50, 30, 17)),
     "eam-one-cell": cupronickel(cells=(3, 3, 3)),
-    # A tile has over 65,000 atoms within reach, which is too many for lists on either device.
-    "eam-cutoff-31": replace(
-        setfl(replace(BINARY, cells=(10, 10, 9)), "toy.eam.fs", "A B", toy_alloy(31, 31, 20)), steps=2
+    # Too many neighbours for a GPU's lists. The CPU's hold 65,000, and a run past that takes a minute.
+    "eam-cutoff-25": replace(
+        setfl(replace(BINARY, cells=(8, 8, 8)), "toy.eam.fs", "A B", toy_alloy(25, 25, 20)), steps=3
     ),
 }

@@ -80,7 +80,7 @@ ON_THE_GPU = {
     "eam-walls": ["double"],
     "eam-vacuum": ["mixed"],
     "eam-one-cell": ["double"],
-    "eam-cutoff-31": BOTH,
+    "eam-cutoff-25": BOTH,
 }
 ONE_OF_EACH_FORM = ["lj-geometric-tail", "table-mixture", "setfl-alloy"]
 
