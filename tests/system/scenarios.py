@@ -132,6 +132,20 @@ class Scenario:
         return outcome
 
 
+class Damped(Scenario):
+    """A Langevin thermostat at a temperature of 0, which has a drag and no noise."""
+
+    damping = 0.3
+
+    def case(self, ringmd, precision="double"):
+        bath = {"thermostat.style": "langevin", "thermostat.temperature": 0}
+        return super().case(ringmd, precision) | bath | {"thermostat.damping": self.damping}
+
+    def lammps_script(self):
+        move = "fix move all nve"
+        return super().lammps_script().replace(move, f"{move}\nfix bath all langevin 0 0 {self.damping} 1")
+
+
 def keep_only(region):
     """Leaves gaps among the ids."""
     return (f"region rest {region} side out units box", "delete_atoms region rest compress no")
@@ -192,6 +206,8 @@ SCENARIOS = {
     "500-long": Scenario(Liquid((500, 3.1, 3.1))),
     "500-wide": Scenario(DROPLET, box=(520, 12.6, 500)),
 }
+
+DAMPED = Damped(SCENARIOS["units-from-file"].start, SCENARIOS["units-from-file"].model)
 
 
 def scenario_parameters(*names):

@@ -5,7 +5,7 @@ import pytest
 
 from checks import assert_matches_all_pairs, assert_same_trajectory, single_precision_blur
 from materials import MATERIALS
-from scenarios import SCENARIOS, scenario_parameters
+from scenarios import DAMPED, SCENARIOS, scenario_parameters
 
 
 @pytest.mark.parametrize("scenario", scenario_parameters())
@@ -19,6 +19,10 @@ def test_lammps_keeps_the_energy_of_each_material(name):
     """Pairs that cross a short cutoff with no shift change it by up to 2 % of the kinetic energy."""
     thermo = MATERIALS[name].reference().thermo
     assert np.ptp(thermo["etotal"]) < 0.03 * thermo["ke"][0]
+
+
+def test_lammps_loses_energy_to_a_drag():
+    assert np.all(np.diff(DAMPED.reference().thermo["etotal"]) < -0.1)
 
 
 @pytest.mark.parametrize("name", ["500-long", "500-wide"])
