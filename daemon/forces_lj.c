@@ -34,10 +34,12 @@ static rmd_status settle_like_pair(rmd_forces_draft *draft, uint32_t i)
     pair.epsilon = rmd_first_given(pair.epsilon, fallback);
     pair.sigma = rmd_first_given(pair.sigma, fallback);
     pair.cutoff = rmd_first_given(pair.cutoff, c->potential.cutoff);
-    const char *missing = isnan(pair.epsilon)  ? (isnan(pair.sigma) ? "epsilon and sigma" : "epsilon")
-                          : isnan(pair.sigma)  ? "sigma"
-                          : isnan(pair.cutoff) ? "cutoff"
-                                               : NULL;
+    if (isnan(pair.cutoff))
+        return RMD_FAIL(RMD_INPUT, "%s: potential.cutoff is required, since [pair %u %u] has no cutoff",
+                        rmd_case_origin(c, "potential.cutoff"), i + 1, i + 1);
+    const char *missing = isnan(pair.epsilon) ? (isnan(pair.sigma) ? "epsilon and sigma" : "epsilon")
+                          : isnan(pair.sigma) ? "sigma"
+                                              : NULL;
     if (missing)
         return RMD_FAIL(RMD_INPUT, "%s: species %u needs %s in [pair %u %u]%s",
                         rmd_forces_origin(c, i, i, isnan(pair.epsilon) ? "sigma" : "epsilon"), i + 1, missing,
