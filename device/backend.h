@@ -22,7 +22,7 @@ typedef struct {
     rmd_status (*await)(rmd_stream *stream, rmd_event *event);
     rmd_status (*event_open)(rmd_event *event, bool timed);
     void (*event_close)(rmd_event *event);
-    rmd_status (*event_wait)(rmd_event *event);
+    rmd_status (*event_wait)(rmd_event *event, double polling_seconds);
     rmd_status (*event_seconds)(rmd_event *from, rmd_event *to, double *seconds);
 } rmd_backend;
 

@@ -1,5 +1,6 @@
 #include "device/cuda.h"
 
+#include "base/clock.h"
 #include "base/inline.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -258,8 +259,13 @@ static void event_close(rmd_event *event)
     rmd_driver.cuEventDestroy(event->handle);
 }
 
-static rmd_status event_wait(rmd_event *event)
+static rmd_status event_wait(rmd_event *event, double polling_seconds)
 {
+    for (double end = rmd_now() + polling_seconds; polling_seconds > 0 && rmd_now() < end;) {
+        int state = rmd_driver.cuEventQuery(event->handle);
+        if (state != RMD_CU_ERROR_NOT_READY)
+            return check(state, "cuEventQuery");
+    }
     return CU(cuEventSynchronize, event->handle);
 }
 

@@ -154,7 +154,13 @@ void rmd_event_destroy(rmd_event *event)
 
 rmd_status rmd_event_wait(rmd_event *event)
 {
-    return event->device->backend->event_wait(event);
+    return event->device->backend->event_wait(event, 0);
+}
+
+rmd_status rmd_event_catch(rmd_event *event)
+{
+    const double POLLING_SECONDS = 2e-3;
+    return event->device->backend->event_wait(event, POLLING_SECONDS);
 }
 
 rmd_status rmd_event_seconds(rmd_event *from, rmd_event *to, double *seconds)

@@ -71,6 +71,9 @@ rmd_status rmd_event_create(rmd_device *device, bool timed, rmd_event **out);
 void rmd_event_destroy(rmd_event *event); /* accepts NULL */
 /* Sleeps until the event has passed. */
 rmd_status rmd_event_wait(rmd_event *event);
+/* For a wait that keeps the device idle until it ends. Waking from sleep takes as long as several steps of a
+ * small box, so this polls for a moment first. */
+rmd_status rmd_event_catch(rmd_event *event);
 /* Between two timed events that have passed. */
 rmd_status rmd_event_seconds(rmd_event *from, rmd_event *to, double *seconds);
 

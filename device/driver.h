@@ -10,6 +10,7 @@
 enum {
     RMD_CU_SUCCESS = 0,
     RMD_CU_ERROR_OUT_OF_MEMORY = 2,
+    RMD_CU_ERROR_NOT_READY = 600,
     RMD_CU_STREAM_NON_BLOCKING = 1,
     RMD_CU_EVENT_BLOCKING_SYNC = 1,
     RMD_CU_EVENT_DISABLE_TIMING = 2,
@@ -56,6 +57,7 @@ enum {
     CALL(cuEventCreate, "", void **event, unsigned flags)                                           \
     CALL(cuEventDestroy, "_v2", void *event)                                                        \
     CALL(cuEventRecord, "", void *event, void *stream)                                              \
+    CALL(cuEventQuery, "", void *event)                                                             \
     CALL(cuEventSynchronize, "", void *event)                                                       \
     CALL(cuEventElapsedTime, "", float *milliseconds, void *from, void *to)                         \
     CALL(cuModuleLoadData, "", void **module, const void *image)                                    \

@@ -90,7 +90,7 @@ static void event_close(rmd_event *event)
 {
 }
 
-static rmd_status event_wait(rmd_event *event)
+static rmd_status event_wait(rmd_event *event, double polling_seconds)
 {
     return RMD_OK;
 }

@@ -176,10 +176,10 @@ RMD_INLINE rmd_bath_setting rmd_set_bath(const rmd_physics *physics, const rmd_s
     double kept = exp(-share);
     double unused = 0;
     double along =
-        sqrt(kept) + sqrt((1 - kept) * ratio) * rmd_draw_normal(physics->seed, step, index, subject, &unused);
+        sqrt(kept) + sqrt((1 - kept) * ratio) * rmd_draw_normal(bath->seed, step, index, subject, &unused);
     setting.strength =
         sqrt(along * along +
-             (1 - kept) * ratio * rmd_draw_chi_squared(physics->seed, step, index, subject + 1, freedom - 1));
+             (1 - kept) * ratio * rmd_draw_chi_squared(bath->seed, step, index, subject + 1, freedom - 1));
     return setting;
 }
 
@@ -187,9 +187,11 @@ RMD_INLINE bool rmd_bath_holds(const rmd_cells *cells, const rmd_bath *bath, con
 {
     if (atom->mass == 0 || bath->everywhere)
         return atom->mass > 0;
-    double position[3] = {atom->position[0], atom->position[1], atom->position[2]};
-    for (int axis = 0; axis < 3; axis++)
-        rmd_wrap(cells, axis, &position[axis]);
+    double position[3];
+    for (int axis = 0; axis < 3; axis++) {
+        double images = floor((atom->position[axis] - cells->low[axis]) * bath->per_period[axis]);
+        position[axis] = atom->position[axis] - images * cells->length[axis];
+    }
     return rmd_region_holds(&bath->region, position);
 }
 
@@ -203,7 +205,7 @@ RMD_INLINE void rmd_add_drag(const rmd_physics *physics, uint32_t index, const r
         double noise[4];
         double power = 0;
         double growth = 0;
-        rmd_draw_uniform(physics->seed, step, index, (uint64_t)id, noise);
+        rmd_draw_uniform(bath->seed, step, index, (uint64_t)id, noise);
         for (int axis = 0; axis < 3; axis++) {
             double force = bath->acts[axis] * (atom->root_mass * setting->strength * noise[axis] -
                                                atom->mass * bath->rate * atom->velocity[axis]);

@@ -167,11 +167,12 @@ static rmd_kind make_kind(const rmd_model *model, const rmd_cells *cells, const 
     return species->held ? kind : (rmd_kind){.mass = mass, .per_mass = 1 / mass, .root_mass = sqrt(mass)};
 }
 
-static rmd_bath make_bath(const rmd_cells *cells, const rmd_thermostat *thermostat)
+static rmd_bath make_bath(const rmd_cells *cells, const rmd_thermostat *thermostat, int64_t seed)
 {
     const rmd_region *region = &thermostat->region;
     rmd_bath bath = {.style = thermostat->style,
                      .everywhere = isinf(region->radius),
+                     .seed = seed,
                      .region.radius = region->radius,
                      .rate = 1 / thermostat->damping,
                      .ramp = {thermostat->ramp[0], thermostat->ramp[1]}};
@@ -180,6 +181,7 @@ static rmd_bath make_bath(const rmd_cells *cells, const rmd_thermostat *thermost
         bath.region.low[axis] = region->low[user];
         bath.region.high[axis] = region->high[user];
         bath.region.centre[axis] = region->centre[user];
+        bath.per_period[axis] = cells->periodic[axis] / cells->length[axis];
         bath.acts[axis] = thermostat->components[user];
         bath.everywhere &= region->low[user] == -INFINITY && region->high[user] == INFINITY;
     }
@@ -199,7 +201,7 @@ void rmd_details_make(const rmd_model *model, rmd_physics *physics, void *on_hos
     for (uint32_t i = 0; i < pairing->species; i++)
         details->kinds[i] = make_kind(model, &physics->cells, &model->species[i]);
     for (uint32_t i = 0; i < model->thermostat_count; i++)
-        details->baths[i] = make_bath(&physics->cells, &model->thermostats[i]);
+        details->baths[i] = make_bath(&physics->cells, &model->thermostats[i], model->seed);
     physics->details = on_device;
     pairing->rows[RMD_PRECISION_DOUBLE] = physics->details + 1;
     pairing->rows[RMD_PRECISION_MIXED] = (const double *)(physics->details + 1) + numbers;

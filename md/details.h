@@ -21,9 +21,11 @@ typedef struct {
     rmd_thermostat_style style;
     bool everywhere;
     rmd_region region;
-    double acts[3]; /* 1 for the components that it acts on, else 0 */
-    double rate;    /* 1 / damping */
+    double acts[3];       /* 1 for the components that it acts on, else 0 */
+    double rate;          /* 1 / damping */
+    double per_period[3]; /* 1 / the length of a periodic axis, else 0 */
     int64_t ramp[2];
+    int64_t seed;
 } rmd_bath;
 
 typedef struct __attribute__((aligned(32))) rmd_details {

@@ -43,7 +43,6 @@ rmd_physics rmd_physics_make(const rmd_model *model)
                            .farthest = farthest,
                            .per_speed_unit = model->timestep / farthest,
                            .per_mass_unit = 1 / (heaviest * rmd_constants_of(model->units).inertia),
-                           .seed = model->seed,
                            .baths = model->thermostat_count,
                            .grid = make_mesh(&cells, model->grid),
                            .profile = make_mesh(&cells, model->profile)};

@@ -155,7 +155,7 @@ rmd_status rmd_slots_download(rmd_slots *slots)
 
 rmd_status rmd_slots_read_tallies(rmd_slots *slots)
 {
-    RMD_TRY(rmd_event_wait(slots->downloaded));
+    RMD_TRY(rmd_event_catch(slots->downloaded));
     const rmd_slot *incoming = slots->incoming.data;
     for (uint32_t slot = 0; slot < slots->place->slots; slot++)
         slots->known[slot].tally = incoming[slot].tally;

@@ -39,7 +39,6 @@ typedef struct {
     double farthest; /* an atom that moves this far along an axis in one step has blown up */
     /* For sums in fixed point. The units are farthest / timestep, the largest mass, and their m v^2. */
     double per_speed_unit, per_mass_unit, per_energy_unit;
-    int64_t seed;
     uint32_t baths;   /* thermostats */
     uint32_t scaling; /* a bit for each of them that is not Langevin */
     bool plain;       /* one free species of Lennard-Jones, and no thermostat */
@@ -58,7 +57,7 @@ typedef struct {
 
 /* A slice's rows are split evenly into bands, and each band is cut into tiles. */
 typedef struct {
-    uint32_t first_tile, tiles;
+    uint32_t tiles, groups;
 } rmd_band;
 
 /* The limits of a slice's tiles. */

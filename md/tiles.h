@@ -8,6 +8,7 @@
 /* A band is cut by the lanes of a warp together, or by one CPU thread. */
 #ifdef __CUDACC__
 #define RMD_LANES 32
+#define RMD_RUN_GRAIN 8 /* a staged run starts at a multiple of this */
 #define RMD_LANE ((int)threadIdx.x % RMD_LANES)
 template <class Number> RMD_INLINE Number rmd_sum_of_lanes(Number value)
 {
@@ -23,6 +24,7 @@ RMD_INLINE uint32_t rmd_sum_of_lanes(uint32_t value)
 #endif
 #else
 #define RMD_LANES 1
+#define RMD_RUN_GRAIN 1
 #define RMD_LANE 0
 #define rmd_sum_of_lanes(value) (value)
 #endif
@@ -148,8 +150,9 @@ RMD_INLINE void rmd_measure_tile(const rmd_cells *cells, rmd_cutter *cutter, int
         const rmd_run *run = &cutter->runs[i];
         if (row >= rmd_halo_rows(tile))
             break;
-        halo += (uint64_t)(rmd_bin_index(cells, run, end_bin + RMD_FINE) -
-                           rmd_bin_index(cells, run, tile->first_bin - RMD_FINE));
+        uint32_t in_run = (uint32_t)(rmd_bin_index(cells, run, end_bin + RMD_FINE) -
+                                     rmd_bin_index(cells, run, tile->first_bin - RMD_FINE));
+        halo += RMD_ROUND_UP((uint64_t)in_run, RMD_RUN_GRAIN);
         if (row >= rmd_halo_row(tile, 1, 0) && row < rmd_halo_row(tile, 1, tile->rows))
             atoms +=
                 (uint32_t)(rmd_bin_index(cells, run, end_bin) - rmd_bin_index(cells, run, tile->first_bin));

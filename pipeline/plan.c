@@ -4,7 +4,7 @@
 
 enum {
     LEAST_DOCK_SLOTS = 2, /* one being copied while the other is used */
-    LONE_LAUNCHES = 4, /* a lone rank keeps nobody waiting, and gains from launches this many times larger */
+    LONE_LAUNCHES = 16, /* a lone rank keeps nobody waiting, and gains from launches this many times larger */
     SMOOTHED_SLICES = 2,
 };
 

@@ -19,9 +19,19 @@ RMD_INLINE int warp()
     return threadIdx.x / RMD_WARP;
 }
 
+RMD_INLINE uint32_t job_number(const rmd_launch &launch)
+{
+    return (blockIdx.y << launch.interleave) + blockIdx.x % (1U << launch.interleave);
+}
+
+RMD_INLINE uint32_t tile_of(const rmd_launch &launch)
+{
+    return blockIdx.x >> launch.interleave;
+}
+
 RMD_INLINE const rmd_job &job_of(const rmd_launch &launch)
 {
-    return launch.jobs[blockIdx.y];
+    return launch.jobs[job_number(launch)];
 }
 
 RMD_INLINE rmd_slot &slot_of(const rmd_launch &launch)
@@ -44,4 +54,26 @@ template <class Number> RMD_INLINE Number max_of_lanes(Number value)
     for (int distance = RMD_WARP / 2; distance > 0; distance /= 2)
         value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));
     return value;
+}
+
+#if __CUDA_ARCH__ >= 800
+RMD_INLINE int max_of_lanes(int value)
+{
+    return __reduce_max_sync(ALL_LANES, value);
+}
+#endif
+
+// Starts `bytes` on their way to the L2 cache, where the GPU can do that with one instruction.
+RMD_INLINE void prefetch_range(const void *from, uint32_t bytes)
+{
+#if __CUDA_ARCH__ >= 900
+    if (RMD_PREFETCH && lane() == 0 && bytes > 0)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(from)),
+                     "r"(bytes));
+#endif
+}
+
+RMD_INLINE void prefetch(const void *from)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(from)));
 }

@@ -18,6 +18,7 @@ typedef enum {
     FILL_BINS,
     SETTLE_ATOMS,
     MEASURE_BATHS,
+    MEASURE_BANDS,
     CUT_TILES,
     BUILD_LISTS,
     DENSITY,
@@ -29,7 +30,7 @@ typedef enum {
     KERNELS
 } kernel_name;
 
-enum { LIQUID_HALO = RMD_TILE_ATOMS * 23 / 4 }; /* what a full tile has at the usual cutoff of 2.5 */
+enum { LIQUID_HALO = RMD_TILE_ATOMS * 6 }; /* what a full tile has at the usual cutoff of 2.5 */
 
 typedef struct {
     rmd_kernels table;
@@ -54,16 +55,16 @@ static uint32_t staged_rows(const rmd_gpu_info *gpu, rmd_precision precision, co
     return has_rows && 2 * bytes <= (size_t)gpu->shared_per_multiprocessor ? pairing->step_rows : 0;
 }
 
-static size_t page_bytes(unsigned threads)
+static size_t scratch_bytes(unsigned threads)
 {
-    return (size_t)threads * RMD_PAGE_WORDS * RMD_ENTRIES_PER_WORD * sizeof(uint16_t);
+    return threads / RMD_WARP * sizeof(rmd_list_scratch);
 }
 
-/* Fewer where their pages would leave too little for the halo. */
+/* Fewer where their scratch would leave too little for the halo. */
 static unsigned list_threads(const rmd_gpu_info *gpu)
 {
-    return page_bytes(RMD_LIST_THREADS) <= (size_t)gpu->shared_per_block / 2 ? RMD_LIST_THREADS
-                                                                             : RMD_LIST_THREADS / 2;
+    return scratch_bytes(RMD_LIST_THREADS) <= (size_t)gpu->shared_per_block / 2 ? RMD_LIST_THREADS
+                                                                                : RMD_LIST_THREADS / 2;
 }
 
 static rmd_launch_shape for_each(size_t items, unsigned threads)
@@ -89,12 +90,13 @@ static rmd_launch_shape shape_of(const cuda_kernels *self, kernel_name kernel, c
         return for_each(tally->count, RMD_SORT_THREADS);
     case MEASURE_BATHS:
         return for_each(batch->physics->scaling ? tally->count : 0, RMD_SORT_THREADS);
+    case MEASURE_BANDS:
     case CUT_TILES:
         return for_each((size_t)slot->shape.bands * RMD_WARP, RMD_CUT_THREADS);
     case BUILD_LISTS:
         return (rmd_launch_shape){slot->tile_room, 1, self->list_threads,
-                                  page_bytes(self->list_threads) +
-                                      rmd_search_places(slot->shape.halo) * sizeof(float[3])};
+                                  scratch_bytes(self->list_threads) +
+                                      (RMD_DUMMIES + slot->shape.halo) * sizeof(float[3])};
     case DENSITY:
     case STEP:
     case OBSERVE:
@@ -107,6 +109,21 @@ static rmd_launch_shape shape_of(const cuda_kernels *self, kernel_name kernel, c
     default:
         return for_each(job->sums_at ? 1 : 0, RMD_SUM_THREADS);
     }
+}
+
+/* `shape` has a row of blocks for each job. */
+static rmd_status launch_jobs(const cuda_kernels *self, kernel_name kernel, rmd_stream *stream,
+                              rmd_launch_shape shape, rmd_launch *launch)
+{
+    bool by_tile = kernel >= DENSITY && kernel <= STEP_UNLISTED;
+    launch->job_count = (uint16_t)shape.blocks_y;
+    launch->interleave = 0;
+    while (by_tile && launch->interleave < RMD_INTERLEAVE && shape.blocks_y > 1) {
+        launch->interleave++;
+        shape.blocks_x *= 2;
+        shape.blocks_y = RMD_CEIL_DIV(shape.blocks_y, 2);
+    }
+    return rmd_stream_launch(stream, self->kernels[kernel], shape, launch);
 }
 
 static rmd_status launch_kernel(const cuda_kernels *self, kernel_name kernel, const rmd_batch *batch)
@@ -125,7 +142,7 @@ static rmd_status launch_kernel(const cuda_kernels *self, kernel_name kernel, co
             whole.shared_bytes = RMD_MAX(whole.shared_bytes, shape.shared_bytes);
         }
         if (whole.blocks_y == RMD_JOBS_PER_LAUNCH || i + 1 == batch->count) {
-            RMD_TRY(rmd_stream_launch(batch->stream, self->kernels[kernel], whole, &launch));
+            RMD_TRY(launch_jobs(self, kernel, batch->stream, whole, &launch));
             whole = (rmd_launch_shape){0};
         }
     }
@@ -152,7 +169,7 @@ static rmd_status sort(rmd_kernels *table, const rmd_batch *batch)
 
 static rmd_status list(rmd_kernels *table, const rmd_batch *batch)
 {
-    return launch_in_turn(table, batch, CUT_TILES, BUILD_LISTS);
+    return launch_in_turn(table, batch, MEASURE_BANDS, BUILD_LISTS);
 }
 
 static rmd_status density(rmd_kernels *table, const rmd_batch *batch)
@@ -178,7 +195,8 @@ rmd_tiling rmd_cuda_tiling(const rmd_gpu_info *gpu, rmd_precision precision, con
     size_t fixed =
         RMD_FIXED_SHARED_BYTES + (RMD_DUMMIES + staged_rows(gpu, precision, &physics->pairing)) * bytes;
     size_t shared = (size_t)gpu->shared_per_multiprocessor;
-    size_t for_search = (size_t)gpu->shared_per_block - RMD_LIST_SHARED_BYTES - page_bytes(list_threads(gpu));
+    size_t for_search =
+        (size_t)gpu->shared_per_block - RMD_LIST_SHARED_BYTES - scratch_bytes(list_threads(gpu));
     size_t most = RMD_MIN(((size_t)gpu->shared_per_block - fixed) / bytes, for_search / sizeof(float[3]));
     size_t blocks = RMD_MAX(1, shared / (LIQUID_HALO * bytes + fixed));
     blocks = RMD_MIN(blocks, precision == RMD_PRECISION_DOUBLE ? RMD_DOUBLE_BLOCKS : RMD_MIXED_BLOCKS);
@@ -193,17 +211,21 @@ rmd_status rmd_cuda_kernels_create(rmd_device *gpu, rmd_precision precision, con
 {
     bool mixed = precision == RMD_PRECISION_MIXED;
     const char *plain = mixed ? "plain_mixed" : "plain_double";
-    const char *general = mixed ? "step_mixed" : "step_double";
+    const char *lj = mixed ? "lj_mixed" : "lj_double";
+    const char *curves = mixed ? "curves_mixed" : "curves_double";
     const char *names[KERNELS] = {[COUNT_BINS] = "count_bins",
                                   [SCAN_BINS] = "scan_bins",
                                   [FILL_BINS] = "fill_bins",
                                   [SETTLE_ATOMS] = "settle_atoms",
                                   [MEASURE_BATHS] = "measure_baths",
+                                  [MEASURE_BANDS] = "measure_bands",
                                   [CUT_TILES] = "cut_tiles",
                                   [BUILD_LISTS] = "build_lists",
                                   [DENSITY] = mixed ? "density_mixed" : "density_double",
                                   [DENSITY_UNLISTED] = "density_unlisted",
-                                  [STEP] = physics->plain ? plain : general,
+                                  [STEP] = physics->plain                       ? plain
+                                           : physics->pairing.law == RMD_LAW_LJ ? lj
+                                                                                : curves,
                                   [OBSERVE] = mixed ? "observe_mixed" : "observe_double",
                                   [STEP_UNLISTED] = "step_unlisted",
                                   [SUM_TILES] = "sum_tiles"};

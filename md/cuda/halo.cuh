@@ -19,7 +19,8 @@ RMD_INLINE void find_runs(const rmd_launch &launch, const rmd_tile &tile, rmd_ru
         rmd_run run = {};
         if (wanted)
             run = rmd_find_run(&launch.physics.cells, launch.slots, &job_of(launch), &tile, lane());
-        run.place = RMD_DUMMIES + running_sum(run.end - run.first) - (run.end - run.first);
+        uint32_t places = RMD_ROUND_UP(uint32_t(run.end - run.first), RMD_RUN_GRAIN);
+        run.place = RMD_DUMMIES + running_sum(places) - places;
         if (wanted)
             runs[lane()] = run;
     }
@@ -31,7 +32,7 @@ RMD_INLINE void find_runs(const rmd_launch &launch, const rmd_tile &tile, rmd_ru
 template <class Stage>
 RMD_INLINE void visit_halo(const rmd_launch &launch, const rmd_tile &tile, const rmd_run *runs, Stage stage)
 {
-    constexpr int AT_ONCE = 4;
+    constexpr int AT_ONCE = RMD_AT_ONCE;
     const rmd_cells &cells = launch.physics.cells;
     double unit = launch.physics.per_length;
     double middle[3];
@@ -82,13 +83,16 @@ template <class Real> struct staged_halo {
         }
     }
 
-    __device__ void get(uint32_t place, Real point[4]) const
+    // Takes the low or the high entry of a pair. One dot product unpacks it, scales it and adds the base.
+    template <bool HIGH> __device__ void get(uint32_t entries, Real point[4]) const
     {
+        uint32_t base = __cvta_generic_to_shared(dynamic_shared<char>());
+        const void *piece = __cvta_shared_to_generic(__dp2a_lo(entries, HIGH ? 16U << 8 : 16U, base));
         if constexpr (sizeof(Real) == sizeof(float)) {
-            rmd_load_row(dynamic_shared<float>(), place, point);
+            rmd_load_row(static_cast<const float *>(piece), 0, point);
         } else {
-            double2 low = dynamic_shared<double2>()[place];
-            double2 high = dynamic_shared<double2>()[places + place];
+            double2 low = static_cast<const double2 *>(piece)[0];
+            double2 high = static_cast<const double2 *>(piece)[places];
             point[0] = low.x, point[1] = low.y, point[2] = high.x, point[3] = high.y;
         }
     }

@@ -19,11 +19,20 @@
 #ifndef RMD_TILE_ATOMS
 #define RMD_TILE_ATOMS 512
 #endif
+#ifndef RMD_AT_ONCE
+#define RMD_AT_ONCE 3
+#endif
+#ifndef RMD_INTERLEAVE
+#define RMD_INTERLEAVE 3
+#endif
 #ifndef RMD_LIST_THREADS
 #define RMD_LIST_THREADS 256
 #endif
-#ifndef RMD_PAGE_WORDS
-#define RMD_PAGE_WORDS 12 /* of a list, put together in shared memory */
+#ifndef RMD_LIST_BLOCKS
+#define RMD_LIST_BLOCKS 2
+#endif
+#ifndef RMD_PREFETCH
+#define RMD_PREFETCH 1
 #endif
 
 enum {
@@ -35,24 +44,26 @@ enum {
     RMD_SUM_THREADS = RMD_SUMS * RMD_WARP,
     RMD_ENTRIES_PER_WORD = 8,
     RMD_DUMMIES = RMD_ENTRIES_PER_WORD, /* the first places of a staged halo */
-    RMD_SEARCH_STRIDE = 8,              /* list building tests this many atoms at a time */
     RMD_FIXED_SHARED_BYTES = 3840, /* a stepping block's besides its halo and rows, with the driver's share */
     RMD_LIST_SHARED_BYTES = 10240, /* likewise for a block that builds lists */
 };
 
-/* Every kernel's one parameter. blockIdx.y picks the job. */
+/* Every kernel's one parameter. blockIdx.y picks the job or, in a step, 2^interleave of them whose blocks
+ * take turns. Neighbouring slices then stage the same positions at about the same time, and find them in the
+ * cache. */
 typedef struct {
     rmd_physics physics;
     rmd_slot *slots;
     void *frame;
     uint32_t staged_rows; /* of the pairing: all that a step reads, or 0 if they stay in global memory */
+    uint16_t job_count, interleave;
     rmd_job jobs[RMD_JOBS_PER_LAUNCH];
 } rmd_launch;
 
-/* For building lists, each coordinate has an array of its own, long enough to be read in whole strides. */
-RMD_INLINE uint32_t rmd_search_places(uint32_t halo)
-{
-    return RMD_ROUND_UP(RMD_DUMMIES + halo + RMD_SEARCH_STRIDE, RMD_SEARCH_STRIDE);
-}
+/* A warp's shared memory while it builds lists; md/cuda/list.cuh explains. */
+typedef struct {
+    uint32_t windows[9 + 1][RMD_WARP];
+    uint16_t octets[1 + 64][RMD_WARP];
+} rmd_list_scratch;
 
 #endif

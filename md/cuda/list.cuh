@@ -1,198 +1,245 @@
 // Phase 1, before its step: neighbour lists.
+//
+// Places in the staged halo go in octets. A thread tests whole octets, and keeps one mask of hits for each of
+// the eight columns, with a bit for each octet. Taking one bit from every mask then gives a word of the list
+// whose places all differ modulo 8, which is what spares the step its bank conflicts. Neither loop branches
+// on a hit, so a warp's lanes stay in step.
 #pragma once
 
 #include "md/cuda/halo.cuh"
 
-// Puts a list together in shared memory, in the order that spares the step its bank conflicts: column k of
-// each word is for the places that equal lane + k modulo 8. The few entries for which their column has no
-// room go wherever there is some, and dummies of the right column fill the rest. A list that outgrows the
-// page is written out page by page. Past the list's room in global memory, entries are only counted.
-struct list_writer {
-    static constexpr uint32_t COLUMNS = RMD_ENTRIES_PER_WORD;
-    static_assert(RMD_PAGE_WORDS < 16, "a column's height has four bits");
+constexpr int OCTET = RMD_ENTRIES_PER_WORD;
+static_assert(OCTET == RMD_RUN_GRAIN && OCTET == RMD_DUMMIES, "no octet may span two runs");
 
-    uint4 *page, *out;
-    uint32_t room;        // in words
-    uint32_t written = 0; // words of earlier pages
-    uint32_t heights = 0;
-
-    __device__ uint32_t height(uint32_t column) const
-    {
-        return heights >> 4 * column & 15;
-    }
-
-    __device__ uint16_t &entry(uint32_t word, uint32_t column) const
-    {
-        return reinterpret_cast<uint16_t *>(page + word * RMD_WARP)[column];
-    }
-
-    __device__ void push(uint32_t column, uint32_t place)
-    {
-        entry(height(column), column) = place;
-        heights += 1U << 4 * column;
-    }
-
-    __device__ uint32_t entries() const
-    {
-        return __dp4a(heights & 0x0f0f0f0f, 0x01010101U, __dp4a(heights >> 4 & 0x0f0f0f0f, 0x01010101U, 0U));
-    }
-
-    __device__ void start_page()
-    {
-        auto pair = [](uint32_t column) {
-            return (lane() + column) % COLUMNS | (lane() + column + 1) % COLUMNS << 16;
-        };
-        for (int word = 0; word < RMD_PAGE_WORDS; word++)
-            page[word * RMD_WARP] = {pair(0), pair(2), pair(4), pair(6)};
-        heights = 0;
-    }
-
-    __device__ void write_page(uint32_t words)
-    {
-        for (uint32_t word = 0; word < words && written + words <= room; word++)
-            __stcs(out + (written + word) * RMD_GROUP, page[word * RMD_WARP]);
-        written += words;
-    }
-
-    __device__ void add(uint32_t place)
-    {
-        uint32_t column = (place - lane()) % COLUMNS;
-        if (height(column) == RMD_PAGE_WORDS) {
-            if (heights == 0x11111111U * RMD_PAGE_WORDS) {
-                write_page(RMD_PAGE_WORDS);
-                start_page();
-            }
-            while (height(column) == RMD_PAGE_WORDS)
-                column = (column + 1) % COLUMNS;
-        }
-        push(column, place);
-    }
-
-    // All lanes. A warp steps for as long as its longest list takes, so the others may as well spread out
-    // that far.
-    __device__ void finish()
-    {
-        uint32_t longest = max_of_lanes(written + RMD_CEIL_DIV(entries(), COLUMNS));
-        uint32_t words = min(longest - written, uint32_t(RMD_PAGE_WORDS));
-        for (uint32_t column = 0, spare = 0; column < COLUMNS; column++) {
-            for (uint32_t word = words; word < height(column); word++) {
-                while (height(spare) >= words)
-                    spare++;
-                push(spare, entry(word, column));
-            }
-        }
-        write_page(words);
-    }
-};
+// The place in the staged halo at which each bin of each halo row starts.
+using bin_places = uint16_t[RMD_MAX_HALO_ROWS][RMD_MAX_TILE_BINS + 2 * RMD_FINE + 2];
 
 struct search_halo {
     float *x, *y, *z;
 };
 
-// Bit 31 - i is set if the atom at first + i is within reach; `first` is a multiple of 4. Testing and adding
-// apart keeps the lanes in step: all test alike, and they differ only in how many bits they then add.
-RMD_INLINE uint32_t find_hits(const search_halo &halo, const float at[3], float reach_squared, uint32_t first,
-                              uint32_t count)
-{
-    uint32_t hits = 0;
-    uint32_t tested = 0;
-    for (; tested < count; tested += RMD_SEARCH_STRIDE) {
+// Walks through the octets in which an atom can have neighbours, and then stays on that of the dummies.
+struct octet_walk {
+    const uint32_t *next, *last; // windows, RMD_WARP apart
+    uint32_t window = 0;         // the next place, and in its high half the end
+
+    // Returns the number of octets. Opposite windows come in turn, so that a page is about as full in every
+    // lane.
+    __device__ int plan(const rmd_tile &tile, const rmd_search &search, const bin_places &places, int row,
+                        const float at[3], bool present, uint32_t *windows)
+    {
+        uint32_t octets = 0;
+        next = windows;
 #pragma unroll
-        for (int four = 0; four < RMD_SEARCH_STRIDE / 4; four++) {
-            float x[4], y[4], z[4];
-            rmd_load_row(halo.x + first + tested, four, x);
-            rmd_load_row(halo.y + first + tested, four, y);
-            rmd_load_row(halo.z + first + tested, four, z);
+        for (int turn = 0; turn < 9; turn++) {
+            int i = turn % 2 ? 8 - turn / 2 : turn / 2;
+            int32_t first_bin, end_bin;
+            rmd_search_window(&search, at, row, i / 3, i % 3 - 1, &first_bin, &end_bin);
+            const uint16_t *bins = places[rmd_halo_row(&tile, i / 3, row + i % 3 - 1)];
+            uint32_t first = bins[first_bin] / OCTET * OCTET;
+            uint32_t end = RMD_ROUND_UP(uint32_t(bins[end_bin]), OCTET);
+            if (present && bins[first_bin] < bins[end_bin]) {
+                *windows = first | end << 16;
+                windows += RMD_WARP;
+                octets += (end - first) / OCTET;
+            }
+        }
+        *windows = OCTET << 16;
+        last = windows;
+        return octets;
+    }
+
+    __device__ uint32_t take()
+    {
+        if ((window & 0xffff) == window >> 16) {
+            window = *next;
+            next += next < last ? RMD_WARP : 0;
+        }
+        window += OCTET;
+        return (window & 0xffff) - OCTET;
+    }
+};
+
+// The hits among up to PAGE_OCTETS octets. The rest of a mask's 64 bits are for hits that change their
+// column.
+constexpr int PAGE_OCTETS = 56;
+
+struct hit_page {
+    uint16_t *octets; // the first place of each bit's octet, RMD_WARP apart; that of bit -1 is the dummies'
+    uint32_t low[OCTET] = {}, high[OCTET] = {};
+
+    // Tests the octets of the bits from `end` - 1 down to `first`, which is 0 or 32.
+    __device__ void scan(uint32_t masks[OCTET], int first, int end, octet_walk &walk, const search_halo &halo,
+                         const float at[3], float reach_squared, uint32_t own_place)
+    {
+        uint32_t own_bit = 0;
+#pragma unroll 2
+        for (int bit = end - 1; bit >= first; bit--) {
+            uint32_t place = walk.take();
+            octets[bit * RMD_WARP] = place;
+            own_bit = 2 * own_bit + (place == own_place / OCTET * OCTET);
+            float x[OCTET], y[OCTET], z[OCTET];
+            for (int half = 0; half < 2; half++) {
+                rmd_load_row(halo.x + place, half, x + 4 * half);
+                rmd_load_row(halo.y + place, half, y + 4 * half);
+                rmd_load_row(halo.z + place, half, z + 4 * half);
+            }
 #pragma unroll
-            for (int k = 0; k < 4; k++) {
+            for (int k = 0; k < OCTET; k++) {
                 float dx = at[0] - x[k];
                 float dy = at[1] - y[k];
                 float dz = at[2] - z[k];
                 float excess = fmaf(dx, dx, fmaf(dy, dy, fmaf(dz, dz, -reach_squared)));
-                hits = __funnelshift_l(__float_as_uint(excess), hits, 1); // shifts its sign in
+                masks[k] = __funnelshift_l(__float_as_uint(excess), masks[k], 1); // shifts its sign in
             }
         }
+#pragma unroll
+        for (int k = 0; k < OCTET; k++)
+            masks[k] &= own_place % OCTET == k ? ~own_bit : ~0U;
     }
-    return hits >> (tested - count) << (32 - count);
-}
 
-// The place in the staged halo at which each bin of each halo row starts.
-using bin_places = uint16_t[RMD_MAX_HALO_ROWS][RMD_MAX_TILE_BINS + 2 * RMD_FINE + 2];
+    // Takes the next hit from a column, or a dummy if it has none, and gives the first place of its octet.
+    __device__ uint32_t pop(int k)
+    {
+        bool upper = high[k] != 0;
+        int bit = 31 - __clz(upper ? high[k] : low[k]);
+        uint32_t mask = __funnelshift_l(0, 1, bit);
+        if (upper)
+            high[k] &= ~mask;
+        else
+            low[k] &= ~mask;
+        return (upper ? octets + 32 * RMD_WARP : octets)[bit * RMD_WARP];
+    }
 
-RMD_INLINE void list_neighbours(const rmd_tile &tile, const rmd_search &search, const search_halo &halo,
-                                const bin_places &places, int row, uint32_t own_place, list_writer &list)
+    // All lanes; `used` bits are taken. Returns how many words the page will fill. A warp steps for as long
+    // as its longest list takes, so all its lists get that many, and what a column has too much goes to the
+    // emptier ones.
+    __device__ int level(int used)
+    {
+        int heights[OCTET];
+        int total = 0;
+#pragma unroll
+        for (int k = 0; k < OCTET; k++)
+            total += heights[k] = __popc(low[k]) + __popc(high[k]);
+        int words = max_of_lanes(RMD_CEIL_DIV(total, OCTET)) - 1;
+        for (int surplus = 64; !__all_sync(ALL_LANES, used + surplus <= 64);) {
+            words++;
+            surplus = 0;
+#pragma unroll
+            for (int height : heights)
+                surplus += max(height - words, 0);
+        }
+        int end = used;
+#pragma unroll
+        for (int k = 0; k < OCTET; k++)
+#pragma unroll 1
+            for (; heights[k] > words; heights[k]--)
+                octets[end++ * RMD_WARP] = pop(k) + k;
+#pragma unroll
+        for (int k = 0; k < OCTET; k++) {
+#pragma unroll 1
+            for (; heights[k] < words && used < end; heights[k]++, used++) {
+                octets[used * RMD_WARP] -= k;
+                low[k] |= __funnelshift_lc(0, 1, used);
+                high[k] |= used < 32 ? 0 : 1U << (used - 32);
+            }
+        }
+        return words;
+    }
+};
+
+// Column k of a lane's word is to hold a place that equals lane + k modulo 8.
+RMD_INLINE uint4 turn_word(const uint32_t entries[OCTET])
 {
-    constexpr uint32_t TOP_BIT = 1U << 31;
-    const float at[3] = {halo.x[own_place], halo.y[own_place], halo.z[own_place]};
-    for (int side = 0; side < 3; side++) {
-        for (int across = -1; across <= 1; across++) {
-            int32_t first_bin, end_bin;
-            rmd_search_window(&search, at, row, side, across, &first_bin, &end_bin);
-            const uint16_t *bins = places[rmd_halo_row(&tile, side, row + across)];
-            uint32_t start = bins[first_bin];
-            uint32_t end = bins[end_bin];
-            uint32_t wanted = ~0U >> start % 4;
-            for (uint32_t first = start < end ? start / 4 * 4 : end; first < end; first += 32, wanted = ~0U) {
-                uint32_t hits =
-                    wanted & find_hits(halo, at, search.reach_squared, first, min(32U, end - first));
-                if (own_place - first < 32)
-                    hits &= ~(TOP_BIT >> (own_place - first));
-                while (hits) {
-                    uint32_t offset = __clz(hits);
-                    hits ^= TOP_BIT >> offset;
-                    list.add(first + offset);
-                }
-            }
-        }
+    uint32_t pairs[4];
+    for (int i = 0; i < 4; i++)
+        pairs[i] = entries[2 * i] + (entries[2 * i + 1] << 16);
+    uint4 word = {pairs[0], pairs[1], pairs[2], pairs[3]};
+    word = lane() & 4 ? uint4{word.z, word.w, word.x, word.y} : word;
+    word = lane() & 2 ? uint4{word.y, word.z, word.w, word.x} : word;
+    uint32_t shift = lane() % 2 * 16;
+    return {__funnelshift_r(word.x, word.y, shift), __funnelshift_r(word.y, word.z, shift),
+            __funnelshift_r(word.z, word.w, shift), __funnelshift_r(word.w, word.x, shift)};
+}
+
+RMD_INLINE void write_words(hit_page &page, int words, uint4 *out)
+{
+#pragma unroll 1
+    for (int word = 0; word < words; word++, out += RMD_GROUP) {
+        uint32_t entries[OCTET];
+#pragma unroll
+        for (int k = 0; k < OCTET; k++)
+            entries[k] = page.pop(k) + k;
+        __stcs(out, turn_word(entries));
     }
 }
 
-// A block for each tile, and a thread for each of its atoms.
-KERNEL(RMD_LIST_THREADS, 1) build_lists(LAUNCH)
+RMD_INLINE void stage_for_search(const rmd_launch &launch, const rmd_tile &tile, const rmd_run *runs,
+                                 const search_halo &halo, bin_places &places)
+{
+    auto put = [&](uint32_t place, const rmd_slot *, uint32_t, float x, float y, float z) {
+        halo.x[place] = x, halo.y[place] = y, halo.z[place] = z;
+    };
+    if (threadIdx.x < RMD_DUMMIES)
+        put(threadIdx.x, nullptr, 0, RMD_FAR_AWAY, RMD_FAR_AWAY, RMD_FAR_AWAY);
+    visit_halo(launch, tile, runs, put);
+    for (int row = warp(); row < rmd_halo_rows(&tile); row += blockDim.x / RMD_WARP) {
+        const rmd_run &run = runs[row];
+        uint32_t end = run.place + run.end - run.first;
+        if (end + lane() < RMD_ROUND_UP(end, OCTET))
+            put(end + lane(), nullptr, 0, RMD_FAR_AWAY, RMD_FAR_AWAY, RMD_FAR_AWAY);
+#pragma unroll 1
+        for (int bin = lane(); bin <= tile.end_bin - tile.first_bin + 2 * RMD_FINE; bin += RMD_WARP)
+            places[row][bin] = run.place - run.first +
+                               rmd_bin_index(&launch.physics.cells, &run, tile.first_bin - RMD_FINE + bin);
+    }
+    __syncthreads();
+}
+
+// A block for each tile, and a thread for each of its atoms. Past the lists' room, words are only counted.
+KERNEL(RMD_LIST_THREADS, RMD_LIST_BLOCKS) build_lists(LAUNCH)
 {
     __shared__ rmd_run runs[RMD_MAX_HALO_ROWS];
     __shared__ bin_places places;
-    const rmd_cells *cells = &launch.physics.cells;
     rmd_slot &slot = slot_of(launch);
     if (blockIdx.x >= slot.tally.tiles || !rmd_tiles_fit(&slot) || slot.tiles[blockIdx.x].halo == 0)
         return;
     const rmd_tile tile = slot.tiles[blockIdx.x];
     const rmd_search search = rmd_tile_search(&launch.physics, &tile);
-    uint4 *page = dynamic_shared<uint4>() + warp() * RMD_PAGE_WORDS * RMD_WARP + lane();
-    float *coordinates = reinterpret_cast<float *>(dynamic_shared<uint4>() + blockDim.x * RMD_PAGE_WORDS);
-    uint32_t stride = rmd_search_places(tile.halo);
+    rmd_list_scratch &scratch = dynamic_shared<rmd_list_scratch>()[warp()];
+    float *coordinates =
+        reinterpret_cast<float *>(dynamic_shared<rmd_list_scratch>() + blockDim.x / RMD_WARP);
+    const uint32_t stride = RMD_DUMMIES + tile.halo;
     const search_halo halo = {coordinates, coordinates + stride, coordinates + 2 * stride};
+    scratch.octets[0][lane()] = 0;
     find_runs(launch, tile, runs);
-    visit_halo(launch, tile, runs,
-               [&](uint32_t place, const rmd_slot *, uint32_t, float x, float y, float z) {
-                   halo.x[place] = x, halo.y[place] = y, halo.z[place] = z;
-               });
-    for (int row = warp(); row < rmd_halo_rows(&tile); row += blockDim.x / RMD_WARP)
-        for (int bin = lane(); bin <= search.halo_bins; bin += RMD_WARP)
-            places[row][bin] = runs[row].place - runs[row].first +
-                               rmd_bin_index(cells, &runs[row], tile.first_bin - RMD_FINE + bin);
-    __syncthreads();
+    stage_for_search(launch, tile, runs, halo, places);
 
-    uint32_t longest = 0;
     for (uint32_t n = threadIdx.x; n - lane() < tile.atoms; n += blockDim.x) {
-        list_place out = list_of(slot, tile, n);
-        list_writer list = {page, out.words, slot.list_room / RMD_ENTRIES_PER_WORD};
-        uint32_t index = RMD_NO_ATOM;
-        uint32_t place = 0;
-        list.start_page();
-        if (n < tile.atoms) {
-            int row;
-            index = rmd_tile_atom(cells, &slot, &tile, n, &row);
-            const rmd_run &run = runs[rmd_halo_row(&tile, 1, row)];
-            place = run.place + index - run.first;
-            list_neighbours(tile, search, halo, places, row, place, list);
+        bool present = n < tile.atoms;
+        int row = 0;
+        uint32_t index = rmd_tile_atom(&launch.physics.cells, &slot, &tile, present ? n : 0, &row);
+        const rmd_run &run = runs[rmd_halo_row(&tile, 1, row)];
+        uint32_t place = run.place + index - run.first;
+        const float at[3] = {halo.x[place], halo.y[place], halo.z[place]};
+        const list_place list = list_of(slot, tile, n);
+        octet_walk walk;
+        uint32_t length = 0;
+        int left =
+            max_of_lanes(walk.plan(tile, search, places, row, at, present, scratch.windows[0] + lane()));
+        for (; left > 0; left -= PAGE_OCTETS) {
+            int octets = min(left, PAGE_OCTETS);
+            hit_page page = {scratch.octets[1] + lane()};
+            page.scan(page.high, 32, octets, walk, halo, at, search.reach_squared, place);
+            page.scan(page.low, 0, min(octets, 32), walk, halo, at, search.reach_squared, place);
+            int words = page.level(octets);
+            if (length + words * OCTET <= slot.list_room)
+                write_words(page, words, list.words + length / OCTET * RMD_GROUP);
+            length += words * OCTET;
         }
-        list.finish();
-        uint32_t length = n < tile.atoms ? list.written * RMD_ENTRIES_PER_WORD : 0;
-        *reinterpret_cast<rmd_list_head *>(out.head) = {index, uint16_t(place), uint16_t(length)};
-        longest = max(longest, length);
+        *reinterpret_cast<rmd_list_head *>(list.head) = {present ? index : RMD_NO_ATOM, uint16_t(place),
+                                                         uint16_t(length)};
+        if (lane() == 0 && length > slot.list_room)
+            rmd_atomic_max(&slot.tally.longest_list, length);
     }
-    longest = max_of_lanes(longest);
-    if (lane() == 0 && longest > slot.list_room)
-        rmd_atomic_max(&slot.tally.longest_list, longest);
 }

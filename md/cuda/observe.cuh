@@ -1,4 +1,4 @@
-// Observations. Doubles are added in a fixed order: by lanes, by warps, by a band's tiles and by bands.
+// Observations. Doubles are added in a fixed order: by lanes, by warps and by tiles.
 #pragma once
 
 #include "md/cuda/common.cuh"
@@ -91,7 +91,7 @@ template <int THREADS> struct observer {
         double total = 0;
         for (const auto &of_warp : sums)
             total += of_warp[threadIdx.x];
-        slot_of(launch).tile_sums[size_t(blockIdx.x) * RMD_SUMS + threadIdx.x] = total;
+        slot_of(launch).tile_sums[size_t(tile_of(launch)) * RMD_SUMS + threadIdx.x] = total;
     }
 };
 
@@ -102,9 +102,8 @@ KERNEL(RMD_SUM_THREADS, 1) sum_tiles(LAUNCH)
     if (!job_of(launch).sums_at)
         return;
     double sum = 0;
-    for (int32_t band = lane(); band < slot.shape.bands; band += RMD_WARP)
-        for (uint32_t i = 0; i < slot.bands[band].tiles; i++)
-            sum += slot.tile_sums[size_t(slot.bands[band].first_tile + i) * RMD_SUMS + warp()];
+    for (size_t tile = lane(); tile < slot.tally.tiles; tile += RMD_WARP)
+        sum += slot.tile_sums[tile * RMD_SUMS + warp()];
     sum = rmd_sum_of_lanes(sum);
     if (lane() == 0)
         reinterpret_cast<double *>(slot.report + job_of(launch).sums_at)[warp()] = sum;

@@ -8,8 +8,9 @@
 
 enum class variant {
     plain,   // one species of Lennard-Jones, and nothing else
-    general, // any law, masses, holds and thermostats
-    observe, // the same, and it writes down what is due
+    lj,      // Lennard-Jones, with any masses, holds and thermostats
+    curves,  // likewise for tables and EAM
+    observe, // any of those, and it writes down what is due
     density, // the first half of an EAM step
 };
 
@@ -20,11 +21,11 @@ template <class Real, rmd_law LAW, bool MIXTURE, bool OBSERVE> struct pair_summe
     Real at[4];
     Real force[3] = {}, energy = 0, virial[6] = {};
 
-    __device__ void add(uint32_t place)
+    template <bool HIGH> __device__ void add(uint32_t entries)
     {
         Real other[4];
         Real terms[RMD_TERMS];
-        halo.get(place, other);
+        halo.template get<HIGH>(entries, other);
         const Real d[3] = {at[0] - other[0], at[1] - other[1], at[2] - other[2]};
         const Real marks[2] = {at[3], other[3]};
         rmd_pair_terms(LAW, MIXTURE, &pairing, rows, fma(d[0], d[0], fma(d[1], d[1], d[2] * d[2])), marks,
@@ -47,15 +48,15 @@ template <class Real, rmd_law LAW, bool MIXTURE, bool OBSERVE> struct pair_summe
 
     __device__ void add_two(uint32_t entries)
     {
-        add(entries & 0xffff);
-        add(entries >> 16);
+        add<false>(entries);
+        add<true>(entries);
     }
 
     // Lists are read once a step and are far larger than any cache: they are loaded a word ahead of their
     // use, and marked as streaming, so that they do not push out the positions that neighbouring tiles share.
     __device__ rmd_pair_sums sum(uint2 head, uint4 word, const uint4 *words)
     {
-        halo.get(head.y & 0xffff, at);
+        halo.template get<false>(head.y, at);
         for (int left = (head.y >> 16) / RMD_ENTRIES_PER_WORD; left > 0; left--) {
             uint4 entries = word;
             words += RMD_GROUP;
@@ -72,9 +73,30 @@ template <class Real, rmd_law LAW, bool MIXTURE, bool OBSERVE> struct pair_summe
     }
 };
 
+// Loading a word ahead hides the L2 cache's latency, but not the memory's. So the start of a group's lists is
+// prefetched while the warp does what comes before, and the rest once their length is known.
+constexpr uint32_t WORD_BYTES = RMD_GROUP * sizeof(uint4);
+constexpr uint32_t EARLY_WORDS = 1;
+
+RMD_INLINE void prefetch_list_start(const rmd_slot &slot, const rmd_tile &tile, uint32_t n)
+{
+    if (n < tile.atoms)
+        prefetch_range(list_of(slot, tile, n).head, RMD_GROUP * sizeof(uint2) + EARLY_WORDS * WORD_BYTES);
+}
+
+// What the end of the step will load.
+RMD_INLINE void prefetch_atom(const rmd_physics &physics, const rmd_stepper &stepper, uint32_t index,
+                              bool plain)
+{
+    for (int axis = 0; axis < 3; axis++)
+        prefetch(stepper.velocities + axis * stepper.count + index);
+    if (!plain && physics.baths)
+        prefetch(stepper.velocities + (RMD_FIELD_ID - RMD_FIELD_VELOCITY) * stepper.count + index);
+}
+
 template <class Real, variant VARIANT>
-RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const staged_halo<Real> &halo, list_place list,
-                                  uint32_t *index)
+RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const rmd_stepper &stepper,
+                                  const staged_halo<Real> &halo, list_place list, uint32_t *index)
 {
     constexpr bool OBSERVE = VARIANT == variant::observe;
     const rmd_pairing &pairing = launch.physics.pairing;
@@ -82,6 +104,10 @@ RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const staged_halo<Re
     uint2 head = __ldcs(list.head);
     uint4 word = __ldcs(list.words);
     *index = head.x;
+    prefetch_range(list.words + EARLY_WORDS * RMD_GROUP,
+                   (max((head.y >> 16) / RMD_ENTRIES_PER_WORD, EARLY_WORDS) - EARLY_WORDS) * WORD_BYTES);
+    if (VARIANT != variant::density && head.x != RMD_NO_ATOM)
+        prefetch_atom(launch.physics, stepper, head.x, VARIANT == variant::plain);
 #define SUM(law, mixture) \
     pair_summer<Real, law, mixture, OBSERVE>{pairing, halo, rows}.sum(head, word, list.words)
 #define SUM_ANY(law) (pairing.species > 1 ? SUM(law, true) : SUM(law, false))
@@ -89,10 +115,10 @@ RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const staged_halo<Re
         return SUM(RMD_LAW_LJ, false);
     else if constexpr (VARIANT == variant::density)
         return SUM_ANY(RMD_LAW_DENSITY);
+    else if (VARIANT == variant::lj || (OBSERVE && pairing.law == RMD_LAW_LJ))
+        return SUM_ANY(RMD_LAW_LJ);
     else
-        return pairing.law == RMD_LAW_LJ    ? SUM_ANY(RMD_LAW_LJ)
-               : pairing.law == RMD_LAW_EAM ? SUM_ANY(RMD_LAW_EAM)
-                                            : SUM(RMD_LAW_TABLE, true);
+        return pairing.law == RMD_LAW_EAM ? SUM_ANY(RMD_LAW_EAM) : SUM(RMD_LAW_TABLE, true);
 #undef SUM_ANY
 #undef SUM
 }
@@ -107,14 +133,20 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
     __shared__ rmd_bath_setting settings[RMD_MAX_THERMOSTATS];
     static_assert(sizeof runs >= sizeof(typename observer<THREADS>::warp_sums));
     const rmd_physics &physics = launch.physics;
-    const rmd_slot &slot = slot_of(launch);
-    if (blockIdx.x >= slot.tally.tiles)
+    if (job_number(launch) >= launch.job_count)
         return;
-    const rmd_tile tile = slot.tiles[blockIdx.x];
+    const rmd_slot &slot = slot_of(launch);
+    if (tile_of(launch) >= slot.tally.tiles)
+        return;
+    const rmd_tile tile = slot.tiles[tile_of(launch)];
     if ((tile.halo > 0) != LISTED)
         return;
+    if constexpr (LISTED)
+        prefetch_list_start(slot, tile, threadIdx.x);
     const uint32_t beat = job_of(launch).beat;
-    const rmd_law law = VARIANT == variant::density ? RMD_LAW_DENSITY : physics.pairing.law;
+    const rmd_law law = VARIANT == variant::density       ? RMD_LAW_DENSITY
+                        : PLAIN || VARIANT == variant::lj ? RMD_LAW_LJ
+                                                          : physics.pairing.law;
     if (threadIdx.x == RMD_WARP)
         stepper = rmd_make_stepper(&physics, &slot, beat);
     if (!PLAIN && VARIANT != variant::density && warp() == 2 && lane() < physics.baths)
@@ -129,7 +161,8 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
         uint32_t index = RMD_NO_ATOM;
         rmd_pair_sums pairs = {};
         if constexpr (LISTED) {
-            pairs = sum_list<Real, VARIANT>(launch, halo, list_of(slot, tile, n), &index);
+            prefetch_list_start(slot, tile, n + THREADS);
+            pairs = sum_list<Real, VARIANT>(launch, stepper, halo, list_of(slot, tile, n), &index);
         } else if (n < tile.atoms) {
             int row;
             index = rmd_tile_atom(&physics.cells, &slot, &tile, n, &row);
@@ -157,11 +190,13 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
     }
 
 STEP_KERNEL(plain_mixed, float, plain, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
-STEP_KERNEL(step_mixed, float, general, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
+STEP_KERNEL(lj_mixed, float, lj, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
+STEP_KERNEL(curves_mixed, float, curves, true, RMD_TILE_THREADS, 768 / RMD_TILE_THREADS)
 STEP_KERNEL(observe_mixed, float, observe, true, RMD_TILE_THREADS, 768 / RMD_TILE_THREADS)
 STEP_KERNEL(density_mixed, float, density, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
 STEP_KERNEL(plain_double, double, plain, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
-STEP_KERNEL(step_double, double, general, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
+STEP_KERNEL(lj_double, double, lj, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
+STEP_KERNEL(curves_double, double, curves, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
 STEP_KERNEL(observe_double, double, observe, true, RMD_DOUBLE_THREADS, 1)
 STEP_KERNEL(density_double, double, density, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
 STEP_KERNEL(step_unlisted, double, observe, false, RMD_TILE_THREADS, 1)
