@@ -2,18 +2,15 @@
 
 #include "md/cpu/cpu.h"
 #include "md/cuda/cuda.h"
-#include "md/physics.h"
 #include "md/worker.h"
 
 rmd_status rmd_engine_run(const rmd_ring *ring, const rmd_outline *outline, const rmd_sizing *sizing,
                           const rmd_plan *plan, const rmd_client *client, rmd_pipeline_times *times)
 {
     rmd_precision precision = outline->model.precision;
-    rmd_physics physics = rmd_physics_make(&outline->model);
     rmd_kernels *kernels = NULL;
-    RMD_TRY(rmd_device_is_gpu(ring->device)
-                ? rmd_cuda_kernels_create(ring->device, precision, &physics, &kernels)
-                : rmd_cpu_kernels_create(ring->threads, precision, &kernels));
+    RMD_TRY(rmd_device_is_gpu(ring->device) ? rmd_cuda_kernels_create(ring->device, &outline->model, &kernels)
+                                            : rmd_cpu_kernels_create(ring->threads, precision, &kernels));
     rmd_pipeline_config config = {.device = ring->device,
                                   .transport = ring->transport,
                                   .client = *client,

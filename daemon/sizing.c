@@ -47,7 +47,7 @@ void rmd_sizing_init(rmd_sizing *sizing, const rmd_outline *outline, const rmd_i
 {
     const rmd_model *model = sizing->model = &outline->model;
     rmd_physics physics = rmd_physics_make(model);
-    sizing->tiling = gpu ? rmd_cuda_tiling(gpu, model->precision, &physics) : rmd_cpu_tiling();
+    sizing->tiling = gpu ? rmd_cuda_tiling(gpu, model) : rmd_cpu_tiling();
     rmd_plan_room(outline->counts, outline->slices, sizing->slice_atoms);
     sizing->request = (rmd_plan_request){
         .stencil = {outline->slices, RMD_MD_ORDER, rmd_cells_make(model).periodic[0]},

@@ -19,7 +19,7 @@ libmd_avx512_a_CFLAGS = $(AM_CFLAGS) -mavx512f -mavx512dq -mavx512vl -mavx512bw 
 endif
 
 MD_CUDA_FILES = md/cuda/arithmetic.cuh md/cuda/common.cuh md/cuda/cut.cuh md/cuda/halo.cuh \
-	md/cuda/kernels.cu md/cuda/list.cuh md/cuda/observe.cuh md/cuda/sort.cuh md/cuda/step.cuh
+	md/cuda/kernels.cu md/cuda/lanes.cuh md/cuda/list.cuh md/cuda/observe.cuh md/cuda/sort.cuh md/cuda/step.cuh
 EXTRA_DIST += $(MD_CUDA_FILES)
 if HAVE_CUDA
 CLEANFILES += md/cuda/kernels.fatbin

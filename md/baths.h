@@ -57,12 +57,7 @@ RMD_INLINE void rmd_tally_bath(rmd_bath_tally *tally, uint32_t bath, int first, 
                                const double *values)
 {
 #ifdef __CUDACC__
-    double mine = 0;
-#pragma unroll
-    for (int i = 0; i < count; i++) {
-        double sum = rmd_sum_of_lanes(values[i]);
-        mine = RMD_LANE == i ? sum : mine;
-    }
+    double mine = rmd_sums_of_lanes(values, count);
     if (mine != 0)
         rmd_fixed_add(tally->words + bath * RMD_BATH_WORDS + (first + RMD_LANE) * RMD_FIXED_WORDS, mine);
 #else

@@ -16,7 +16,7 @@ typedef struct {
     void *frame; /* for a batch of one step: pinned memory for RMD_FRAME_FIELDS arrays; or NULL */
 } rmd_batch;
 
-/* What tiles suit a back end. It follows from the processor, the precision and the potential alone. */
+/* What tiles suit a back end. It follows from the processor and the model alone. */
 typedef struct {
     uint32_t atoms; /* in a tile */
     uint32_t

@@ -118,7 +118,10 @@ rmd_status rmd_slots_ready_lists(rmd_slots *slots, const rmd_job *job)
     known->shape = rmd_choose_shape(slots->cells, slots->tiling, crowding_around(slots, job));
     known->tally = (rmd_tally){.crowding = known->tally.crowding, .count = known->tally.count};
     memory->room.list = slots->list_room;
-    RMD_TRY(reserve(slots, &memory->lists, rmd_lay_out_lists(memory->room, known, NULL)));
+    size_t bytes = rmd_lay_out_lists(memory->room, known, NULL);
+    if (bytes > memory->lists.bytes) /* the room has its own margin, so the buffer needs none for growth */
+        rmd_buffer_free(slots->place->device, &memory->lists);
+    RMD_TRY(reserve(slots, &memory->lists, bytes));
     rmd_lay_out_lists(memory->room, known, memory->lists.data);
     return RMD_OK;
 }

@@ -7,21 +7,8 @@
 
 /* A band is cut by the lanes of a warp together, or by one CPU thread. */
 #ifdef __CUDACC__
-#define RMD_LANES 32
+#include "md/cuda/lanes.cuh"
 #define RMD_RUN_GRAIN 8 /* a staged run starts at a multiple of this */
-#define RMD_LANE ((int)threadIdx.x % RMD_LANES)
-template <class Number> RMD_INLINE Number rmd_sum_of_lanes(Number value)
-{
-    for (int distance = RMD_LANES / 2; distance > 0; distance /= 2)
-        value += __shfl_xor_sync(~0U, value, distance);
-    return value;
-}
-#if __CUDA_ARCH__ >= 800
-RMD_INLINE uint32_t rmd_sum_of_lanes(uint32_t value)
-{
-    return __reduce_add_sync(~0U, value);
-}
-#endif
 #else
 #define RMD_LANES 1
 #define RMD_RUN_GRAIN 1

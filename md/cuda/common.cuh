@@ -67,7 +67,7 @@ RMD_INLINE int max_of_lanes(int value)
 RMD_INLINE void prefetch_range(const void *from, uint32_t bytes)
 {
 #if __CUDA_ARCH__ >= 900
-    if (RMD_PREFETCH && lane() == 0 && bytes > 0)
+    if (lane() == 0 && bytes > 0)
         asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(from)),
                      "r"(bytes));
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "md/cuda/launch.h"
+#include "md/physics.h"
 #include "md/step.h"
 
 #include <stdlib.h>
@@ -18,8 +19,8 @@ typedef enum {
     FILL_BINS,
     SETTLE_ATOMS,
     MEASURE_BATHS,
-    MEASURE_BANDS,
     CUT_TILES,
+    ORDER_TILES,
     BUILD_LISTS,
     DENSITY,
     DENSITY_UNLISTED,
@@ -30,7 +31,12 @@ typedef enum {
     KERNELS
 } kernel_name;
 
-enum { LIQUID_HALO = RMD_TILE_ATOMS * 6 }; /* what a full tile has at the usual cutoff of 2.5 */
+enum {
+    LIQUID_HALO = RMD_TILE_ATOMS * 6, /* what a full tile has at the usual cutoff of 2.5 */
+    SMALL_BOX_ATOMS = 600000,         /* below this, half tiles spread more evenly over the GPU */
+    CACHED_TILES = 300,               /* a slice of more has left the L2 cache before the next one reads it */
+    MOST_INTERLEAVE = 3,
+};
 
 typedef struct {
     rmd_kernels table;
@@ -90,13 +96,14 @@ static rmd_launch_shape shape_of(const cuda_kernels *self, kernel_name kernel, c
         return for_each(tally->count, RMD_SORT_THREADS);
     case MEASURE_BATHS:
         return for_each(batch->physics->scaling ? tally->count : 0, RMD_SORT_THREADS);
-    case MEASURE_BANDS:
     case CUT_TILES:
         return for_each((size_t)slot->shape.bands * RMD_WARP, RMD_CUT_THREADS);
+    case ORDER_TILES:
+        return for_each((size_t)slot->tile_room * RMD_WARP, RMD_CUT_THREADS);
     case BUILD_LISTS:
         return (rmd_launch_shape){slot->tile_room, 1, self->list_threads,
                                   scratch_bytes(self->list_threads) +
-                                      (RMD_DUMMIES + slot->shape.halo) * sizeof(float[3])};
+                                      (RMD_DUMMIES + slot->shape.halo) * row_bytes(RMD_PRECISION_MIXED)};
     case DENSITY:
     case STEP:
     case OBSERVE:
@@ -115,10 +122,10 @@ static rmd_launch_shape shape_of(const cuda_kernels *self, kernel_name kernel, c
 static rmd_status launch_jobs(const cuda_kernels *self, kernel_name kernel, rmd_stream *stream,
                               rmd_launch_shape shape, rmd_launch *launch)
 {
-    bool by_tile = kernel >= DENSITY && kernel <= STEP_UNLISTED;
+    bool by_tile = kernel >= DENSITY && kernel <= STEP_UNLISTED && shape.blocks_x > CACHED_TILES;
     launch->job_count = (uint16_t)shape.blocks_y;
     launch->interleave = 0;
-    while (by_tile && launch->interleave < RMD_INTERLEAVE && shape.blocks_y > 1) {
+    while (by_tile && launch->interleave < MOST_INTERLEAVE && shape.blocks_y > 1) {
         launch->interleave++;
         shape.blocks_x *= 2;
         shape.blocks_y = RMD_CEIL_DIV(shape.blocks_y, 2);
@@ -169,7 +176,7 @@ static rmd_status sort(rmd_kernels *table, const rmd_batch *batch)
 
 static rmd_status list(rmd_kernels *table, const rmd_batch *batch)
 {
-    return launch_in_turn(table, batch, MEASURE_BANDS, BUILD_LISTS);
+    return launch_in_turn(table, batch, CUT_TILES, BUILD_LISTS);
 }
 
 static rmd_status density(rmd_kernels *table, const rmd_batch *batch)
@@ -188,16 +195,21 @@ static void destroy(rmd_kernels *table)
     free(table);
 }
 
-rmd_tiling rmd_cuda_tiling(const rmd_gpu_info *gpu, rmd_precision precision, const rmd_physics *physics)
+rmd_tiling rmd_cuda_tiling(const rmd_gpu_info *gpu, const rmd_model *model)
 {
-    rmd_tiling tiling = {.atoms = RMD_TILE_ATOMS, .list_grain = RMD_ENTRIES_PER_WORD};
+    rmd_precision precision = model->precision;
+    rmd_physics physics = rmd_physics_make(model);
+    bool halved = model->atoms < SMALL_BOX_ATOMS && precision == RMD_PRECISION_MIXED;
+    rmd_tiling tiling = {.atoms = halved ? RMD_TILE_ATOMS / 2 : RMD_TILE_ATOMS,
+                         .list_grain = RMD_ENTRIES_PER_WORD};
     size_t bytes = row_bytes(precision);
     size_t fixed =
-        RMD_FIXED_SHARED_BYTES + (RMD_DUMMIES + staged_rows(gpu, precision, &physics->pairing)) * bytes;
+        RMD_FIXED_SHARED_BYTES + (RMD_DUMMIES + staged_rows(gpu, precision, &physics.pairing)) * bytes;
     size_t shared = (size_t)gpu->shared_per_multiprocessor;
     size_t for_search =
         (size_t)gpu->shared_per_block - RMD_LIST_SHARED_BYTES - scratch_bytes(list_threads(gpu));
-    size_t most = RMD_MIN(((size_t)gpu->shared_per_block - fixed) / bytes, for_search / sizeof(float[3]));
+    size_t most =
+        RMD_MIN(((size_t)gpu->shared_per_block - fixed) / bytes, for_search / row_bytes(RMD_PRECISION_MIXED));
     size_t blocks = RMD_MAX(1, shared / (LIQUID_HALO * bytes + fixed));
     blocks = RMD_MIN(blocks, precision == RMD_PRECISION_DOUBLE ? RMD_DOUBLE_BLOCKS : RMD_MIXED_BLOCKS);
     const size_t at_once[] = {blocks, RMD_MIN(blocks, 2), 1};
@@ -206,9 +218,10 @@ rmd_tiling rmd_cuda_tiling(const rmd_gpu_info *gpu, rmd_precision precision, con
     return tiling;
 }
 
-rmd_status rmd_cuda_kernels_create(rmd_device *gpu, rmd_precision precision, const rmd_physics *physics,
-                                   rmd_kernels **out)
+rmd_status rmd_cuda_kernels_create(rmd_device *gpu, const rmd_model *model, rmd_kernels **out)
 {
+    rmd_precision precision = model->precision;
+    rmd_physics physics = rmd_physics_make(model);
     bool mixed = precision == RMD_PRECISION_MIXED;
     const char *plain = mixed ? "plain_mixed" : "plain_double";
     const char *lj = mixed ? "lj_mixed" : "lj_double";
@@ -218,14 +231,14 @@ rmd_status rmd_cuda_kernels_create(rmd_device *gpu, rmd_precision precision, con
                                   [FILL_BINS] = "fill_bins",
                                   [SETTLE_ATOMS] = "settle_atoms",
                                   [MEASURE_BATHS] = "measure_baths",
-                                  [MEASURE_BANDS] = "measure_bands",
                                   [CUT_TILES] = "cut_tiles",
+                                  [ORDER_TILES] = "order_tiles",
                                   [BUILD_LISTS] = "build_lists",
                                   [DENSITY] = mixed ? "density_mixed" : "density_double",
                                   [DENSITY_UNLISTED] = "density_unlisted",
-                                  [STEP] = physics->plain                       ? plain
-                                           : physics->pairing.law == RMD_LAW_LJ ? lj
-                                                                                : curves,
+                                  [STEP] = physics.plain                       ? plain
+                                           : physics.pairing.law == RMD_LAW_LJ ? lj
+                                                                               : curves,
                                   [OBSERVE] = mixed ? "observe_mixed" : "observe_double",
                                   [STEP_UNLISTED] = "step_unlisted",
                                   [SUM_TILES] = "sum_tiles"};
@@ -235,10 +248,10 @@ rmd_status rmd_cuda_kernels_create(rmd_device *gpu, rmd_precision precision, con
     if (!self)
         return RMD_NO_MEMORY();
     self->precision = precision;
-    self->staged_rows = staged_rows(info, precision, &physics->pairing);
+    self->staged_rows = staged_rows(info, precision, &physics.pairing);
     self->list_threads = list_threads(info);
     self->table = (rmd_kernels){.name = "cuda",
-                                .tiling = rmd_cuda_tiling(info, precision, physics),
+                                .tiling = rmd_cuda_tiling(info, model),
                                 .count = count,
                                 .sort = sort,
                                 .list = list,

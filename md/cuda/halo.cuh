@@ -7,7 +7,7 @@ static_assert(int(RMD_MAX_HALO_ROWS) <= int(RMD_WARP), "one warp finds all of a 
 
 template <class Item> RMD_INLINE Item *dynamic_shared()
 {
-    extern __shared__ __align__(16) char bytes[];
+    extern __shared__ __align__(128) char bytes[]; // so that an octet's addresses differ only in three bits
     return reinterpret_cast<Item *>(bytes);
 }
 
@@ -32,7 +32,7 @@ RMD_INLINE void find_runs(const rmd_launch &launch, const rmd_tile &tile, rmd_ru
 template <class Stage>
 RMD_INLINE void visit_halo(const rmd_launch &launch, const rmd_tile &tile, const rmd_run *runs, Stage stage)
 {
-    constexpr int AT_ONCE = RMD_AT_ONCE;
+    constexpr int AT_ONCE = 3;
     const rmd_cells &cells = launch.physics.cells;
     double unit = launch.physics.per_length;
     double middle[3];
@@ -108,7 +108,7 @@ template <class Real> struct staged_halo {
         return static_cast<const Real *>(launch.physics.pairing.rows[sizeof(Real) == sizeof(double)]);
     }
 
-    // All threads; ready when it returns.
+    // All threads. The caller synchronises.
     template <bool PLAIN>
     __device__ void fill(const rmd_launch &launch, const rmd_tile &tile, const rmd_run *runs,
                          rmd_law law) const
@@ -134,7 +134,6 @@ template <class Real> struct staged_halo {
         for (uint32_t i = threadIdx.x; !PLAIN && i < launch.staged_rows * PIECES; i += blockDim.x)
             dynamic_shared<uint4>()[places * PIECES + i] =
                 __ldg(reinterpret_cast<const uint4 *>(global_rows(launch)) + i);
-        __syncthreads();
     }
 };
 

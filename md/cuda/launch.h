@@ -4,36 +4,17 @@
 
 #include "md/observables.h"
 
-#ifndef RMD_TILE_THREADS
-#define RMD_TILE_THREADS 256
-#endif
-#ifndef RMD_MIXED_BLOCKS
-#define RMD_MIXED_BLOCKS 4
-#endif
-#ifndef RMD_DOUBLE_THREADS
-#define RMD_DOUBLE_THREADS 512
-#endif
-#ifndef RMD_DOUBLE_BLOCKS
-#define RMD_DOUBLE_BLOCKS 2
-#endif
-#ifndef RMD_TILE_ATOMS
-#define RMD_TILE_ATOMS 512
-#endif
-#ifndef RMD_AT_ONCE
-#define RMD_AT_ONCE 3
-#endif
-#ifndef RMD_INTERLEAVE
-#define RMD_INTERLEAVE 3
-#endif
-#ifndef RMD_LIST_THREADS
-#define RMD_LIST_THREADS 256
-#endif
-#ifndef RMD_LIST_BLOCKS
-#define RMD_LIST_BLOCKS 2
-#endif
-#ifndef RMD_PREFETCH
-#define RMD_PREFETCH 1
-#endif
+/* Blocks, and how many share a multiprocessor. docs/performance.md has the other sizes that were measured. */
+enum {
+    RMD_TILE_ATOMS = 512,
+    RMD_TILE_THREADS = 256,
+    RMD_MIXED_BLOCKS = 4,
+    RMD_WIDE_BLOCKS = 3, /* of the mixed kernels that need more registers */
+    RMD_DOUBLE_THREADS = 512,
+    RMD_DOUBLE_BLOCKS = 2,
+    RMD_LIST_THREADS = 256,
+    RMD_LIST_BLOCKS = 2,
+};
 
 enum {
     RMD_WARP = 32,

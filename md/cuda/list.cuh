@@ -1,9 +1,9 @@
 // Phase 1, before its step: neighbour lists.
 //
 // Places in the staged halo go in octets. A thread tests whole octets, and keeps one mask of hits for each of
-// the eight columns, with a bit for each octet. Taking one bit from every mask then gives a word of the list
-// whose places all differ modulo 8, which is what spares the step its bank conflicts. Neither loop branches
-// on a hit, so a warp's lanes stay in step.
+// eight columns, with a bit for each octet. Taking one bit from every mask then gives a word of the list.
+// Column k is for the places that equal k ^ lane modulo 8, so eight lanes never meet on a bank of shared
+// memory, either here or in the step. Neither loop branches on a hit, so a warp's lanes stay in step.
 #pragma once
 
 #include "md/cuda/halo.cuh"
@@ -14,9 +14,27 @@ static_assert(OCTET == RMD_RUN_GRAIN && OCTET == RMD_DUMMIES, "no octet may span
 // The place in the staged halo at which each bin of each halo row starts.
 using bin_places = uint16_t[RMD_MAX_HALO_ROWS][RMD_MAX_TILE_BINS + 2 * RMD_FINE + 2];
 
-struct search_halo {
-    float *x, *y, *z;
+// |a - b|^2 - reach^2 = (|a|^2 - reach^2) - 2 a.b + |b|^2 takes four operations, if |b|^2 is staged with b.
+struct probe {
+    float3 minus_twice;
+    float excess;
+    uint32_t place;
+
+    __device__ float beyond_reach(float4 other) const
+    {
+        return excess + fmaf(minus_twice.x, other.x,
+                             fmaf(minus_twice.y, other.y, fmaf(minus_twice.z, other.z, other.w)));
+    }
 };
+
+// That form loses digits as the squares grow, which the reach must allow for.
+RMD_INLINE probe make_probe(const rmd_search &search, uint32_t place)
+{
+    constexpr float ROUNDING = 0x1p-19F;
+    const float4 own = dynamic_shared<float4>()[place];
+    float margin = ROUNDING * (own.w + search.reach_squared);
+    return {{-2 * own.x, -2 * own.y, -2 * own.z}, own.w - (search.reach_squared + margin), place};
+}
 
 // Walks through the octets in which an atom can have neighbours, and then stays on that of the dummies.
 struct octet_walk {
@@ -65,40 +83,32 @@ struct octet_walk {
 constexpr int PAGE_OCTETS = 56;
 
 struct hit_page {
-    uint16_t *octets; // the first place of each bit's octet, RMD_WARP apart; that of bit -1 is the dummies'
+    uint16_t *octets; // column 0's place in each bit's octet, RMD_WARP apart; bit -1 is the dummies
     uint32_t low[OCTET] = {}, high[OCTET] = {};
 
     // Tests the octets of the bits from `end` - 1 down to `first`, which is 0 or 32.
-    __device__ void scan(uint32_t masks[OCTET], int first, int end, octet_walk &walk, const search_halo &halo,
-                         const float at[3], float reach_squared, uint32_t own_place)
+    __device__ void scan(uint32_t masks[OCTET], int first, int end, octet_walk &walk, const probe &atom)
     {
         uint32_t own_bit = 0;
 #pragma unroll 2
         for (int bit = end - 1; bit >= first; bit--) {
-            uint32_t place = walk.take();
+            uint32_t place = walk.take() | lane() % OCTET;
             octets[bit * RMD_WARP] = place;
-            own_bit = 2 * own_bit + (place == own_place / OCTET * OCTET);
-            float x[OCTET], y[OCTET], z[OCTET];
-            for (int half = 0; half < 2; half++) {
-                rmd_load_row(halo.x + place, half, x + 4 * half);
-                rmd_load_row(halo.y + place, half, y + 4 * half);
-                rmd_load_row(halo.z + place, half, z + 4 * half);
-            }
+            own_bit = 2 * own_bit + ((place ^ atom.place) < OCTET);
+            uint32_t address = __cvta_generic_to_shared(dynamic_shared<float4>() + place);
 #pragma unroll
-            for (int k = 0; k < OCTET; k++) {
-                float dx = at[0] - x[k];
-                float dy = at[1] - y[k];
-                float dz = at[2] - z[k];
-                float excess = fmaf(dx, dx, fmaf(dy, dy, fmaf(dz, dz, -reach_squared)));
-                masks[k] = __funnelshift_l(__float_as_uint(excess), masks[k], 1); // shifts its sign in
+            for (uint32_t k = 0; k < OCTET; k++) {
+                const void *other = __cvta_shared_to_generic(address ^ k * uint32_t(sizeof(float4)));
+                float beyond = atom.beyond_reach(*static_cast<const float4 *>(other));
+                masks[k] = __funnelshift_l(__float_as_uint(beyond), masks[k], 1); // shifts its sign in
             }
         }
 #pragma unroll
-        for (int k = 0; k < OCTET; k++)
-            masks[k] &= own_place % OCTET == k ? ~own_bit : ~0U;
+        for (uint32_t k = 0; k < OCTET; k++)
+            masks[k] &= (atom.place ^ lane()) % OCTET == k ? ~own_bit : ~0U;
     }
 
-    // Takes the next hit from a column, or a dummy if it has none, and gives the first place of its octet.
+    // Takes the next hit from a column, or a dummy if it has none, and gives its place ^ k.
     __device__ uint32_t pop(int k)
     {
         bool upper = high[k] != 0;
@@ -134,12 +144,12 @@ struct hit_page {
         for (int k = 0; k < OCTET; k++)
 #pragma unroll 1
             for (; heights[k] > words; heights[k]--)
-                octets[end++ * RMD_WARP] = pop(k) + k;
+                octets[end++ * RMD_WARP] = pop(k) ^ k;
 #pragma unroll
         for (int k = 0; k < OCTET; k++) {
 #pragma unroll 1
             for (; heights[k] < words && used < end; heights[k]++, used++) {
-                octets[used * RMD_WARP] -= k;
+                octets[used * RMD_WARP] ^= k;
                 low[k] |= __funnelshift_lc(0, 1, used);
                 high[k] |= used < 32 ? 0 : 1U << (used - 32);
             }
@@ -148,46 +158,32 @@ struct hit_page {
     }
 };
 
-// Column k of a lane's word is to hold a place that equals lane + k modulo 8.
-RMD_INLINE uint4 turn_word(const uint32_t entries[OCTET])
-{
-    uint32_t pairs[4];
-    for (int i = 0; i < 4; i++)
-        pairs[i] = entries[2 * i] + (entries[2 * i + 1] << 16);
-    uint4 word = {pairs[0], pairs[1], pairs[2], pairs[3]};
-    word = lane() & 4 ? uint4{word.z, word.w, word.x, word.y} : word;
-    word = lane() & 2 ? uint4{word.y, word.z, word.w, word.x} : word;
-    uint32_t shift = lane() % 2 * 16;
-    return {__funnelshift_r(word.x, word.y, shift), __funnelshift_r(word.y, word.z, shift),
-            __funnelshift_r(word.z, word.w, shift), __funnelshift_r(word.w, word.x, shift)};
-}
-
 RMD_INLINE void write_words(hit_page &page, int words, uint4 *out)
 {
+    auto two = [&](uint32_t k) {
+        return __byte_perm(page.pop(k), page.pop(k + 1), 0x5410) ^ (k | (k + 1) << 16);
+    };
 #pragma unroll 1
-    for (int word = 0; word < words; word++, out += RMD_GROUP) {
-        uint32_t entries[OCTET];
-#pragma unroll
-        for (int k = 0; k < OCTET; k++)
-            entries[k] = page.pop(k) + k;
-        __stcs(out, turn_word(entries));
-    }
+    for (int word = 0; word < words; word++, out += RMD_GROUP)
+        __stcs(out, uint4{two(0), two(2), two(4), two(6)});
 }
 
 RMD_INLINE void stage_for_search(const rmd_launch &launch, const rmd_tile &tile, const rmd_run *runs,
-                                 const search_halo &halo, bin_places &places)
+                                 bin_places &places)
 {
-    auto put = [&](uint32_t place, const rmd_slot *, uint32_t, float x, float y, float z) {
-        halo.x[place] = x, halo.y[place] = y, halo.z[place] = z;
-    };
+    float4 *halo = dynamic_shared<float4>();
+    const float4 dummy = {0, 0, 0, INFINITY};
     if (threadIdx.x < RMD_DUMMIES)
-        put(threadIdx.x, nullptr, 0, RMD_FAR_AWAY, RMD_FAR_AWAY, RMD_FAR_AWAY);
-    visit_halo(launch, tile, runs, put);
+        halo[threadIdx.x] = dummy;
+    visit_halo(launch, tile, runs,
+               [&](uint32_t place, const rmd_slot *, uint32_t, float x, float y, float z) {
+                   halo[place] = {x, y, z, fmaf(x, x, fmaf(y, y, z * z))};
+               });
     for (int row = warp(); row < rmd_halo_rows(&tile); row += blockDim.x / RMD_WARP) {
-        const rmd_run &run = runs[row];
+        const rmd_run run = runs[row];
         uint32_t end = run.place + run.end - run.first;
         if (end + lane() < RMD_ROUND_UP(end, OCTET))
-            put(end + lane(), nullptr, 0, RMD_FAR_AWAY, RMD_FAR_AWAY, RMD_FAR_AWAY);
+            halo[end + lane()] = dummy;
 #pragma unroll 1
         for (int bin = lane(); bin <= tile.end_bin - tile.first_bin + 2 * RMD_FINE; bin += RMD_WARP)
             places[row][bin] = run.place - run.first +
@@ -206,14 +202,11 @@ KERNEL(RMD_LIST_THREADS, RMD_LIST_BLOCKS) build_lists(LAUNCH)
         return;
     const rmd_tile tile = slot.tiles[blockIdx.x];
     const rmd_search search = rmd_tile_search(&launch.physics, &tile);
-    rmd_list_scratch &scratch = dynamic_shared<rmd_list_scratch>()[warp()];
-    float *coordinates =
-        reinterpret_cast<float *>(dynamic_shared<rmd_list_scratch>() + blockDim.x / RMD_WARP);
-    const uint32_t stride = RMD_DUMMIES + tile.halo;
-    const search_halo halo = {coordinates, coordinates + stride, coordinates + 2 * stride};
-    scratch.octets[0][lane()] = 0;
+    float4 *halo = dynamic_shared<float4>();
+    rmd_list_scratch &scratch = reinterpret_cast<rmd_list_scratch *>(halo + RMD_DUMMIES + tile.halo)[warp()];
+    scratch.octets[0][lane()] = lane() % OCTET;
     find_runs(launch, tile, runs);
-    stage_for_search(launch, tile, runs, halo, places);
+    stage_for_search(launch, tile, runs, places);
 
     for (uint32_t n = threadIdx.x; n - lane() < tile.atoms; n += blockDim.x) {
         bool present = n < tile.atoms;
@@ -221,7 +214,8 @@ KERNEL(RMD_LIST_THREADS, RMD_LIST_BLOCKS) build_lists(LAUNCH)
         uint32_t index = rmd_tile_atom(&launch.physics.cells, &slot, &tile, present ? n : 0, &row);
         const rmd_run &run = runs[rmd_halo_row(&tile, 1, row)];
         uint32_t place = run.place + index - run.first;
-        const float at[3] = {halo.x[place], halo.y[place], halo.z[place]};
+        const float at[3] = {halo[place].x, halo[place].y, halo[place].z};
+        const probe atom = make_probe(search, place);
         const list_place list = list_of(slot, tile, n);
         octet_walk walk;
         uint32_t length = 0;
@@ -230,8 +224,8 @@ KERNEL(RMD_LIST_THREADS, RMD_LIST_BLOCKS) build_lists(LAUNCH)
         for (; left > 0; left -= PAGE_OCTETS) {
             int octets = min(left, PAGE_OCTETS);
             hit_page page = {scratch.octets[1] + lane()};
-            page.scan(page.high, 32, octets, walk, halo, at, search.reach_squared, place);
-            page.scan(page.low, 0, min(octets, 32), walk, halo, at, search.reach_squared, place);
+            page.scan(page.high, 32, octets, walk, atom);
+            page.scan(page.low, 0, min(octets, 32), walk, atom);
             int words = page.level(octets);
             if (length + words * OCTET <= slot.list_room)
                 write_words(page, words, list.words + length / OCTET * RMD_GROUP);

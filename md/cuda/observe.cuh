@@ -22,12 +22,11 @@ template <int VALUES> RMD_INLINE void add_to_mesh(uint64_t *mesh, uint32_t cell,
     }
     for (; leaders; leaders &= leaders - 1) {
         uint32_t shared_cell = __shfl_sync(ALL_LANES, cell, __ffs(leaders) - 1);
-        double mine = 0;
+        double shares[VALUES];
 #pragma unroll
-        for (int i = 0; i < VALUES; i++) {
-            double sum = rmd_sum_of_lanes(cell == shared_cell ? values[i] : 0);
-            mine = lane() == i ? sum : mine;
-        }
+        for (int i = 0; i < VALUES; i++)
+            shares[i] = cell == shared_cell ? values[i] : 0;
+        double mine = rmd_sums_of_lanes(shares, VALUES);
         if (lane() < VALUES)
             rmd_fixed_add(mesh + (size_t(shared_cell) * VALUES + lane()) * RMD_FIXED_WORDS, mine);
     }
@@ -54,11 +53,7 @@ template <int THREADS> struct observer {
         if (job.sums_at) {
             double sums[RMD_SUMS] = {};
             rmd_add_to_sums(&atom, sums);
-#pragma unroll
-            for (int i = 0; i < RMD_SUMS; i++) {
-                double of_warp = rmd_sum_of_lanes(sums[i]);
-                sum += lane() == i ? of_warp : 0;
-            }
+            sum += rmd_sums_of_lanes(sums, RMD_SUMS);
         }
         double values[RMD_PROFILE_VALUES];
         rmd_bin_values(&physics, &atom, values);

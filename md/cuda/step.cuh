@@ -149,12 +149,14 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
                                                           : physics.pairing.law;
     if (threadIdx.x == RMD_WARP)
         stepper = rmd_make_stepper(&physics, &slot, beat);
-    if (!PLAIN && VARIANT != variant::density && warp() == 2 && lane() < physics.baths)
-        settings[lane()] = rmd_set_bath(&physics, &slot, beat, lane());
     find_runs(launch, tile, runs);
+    // The last warp has the fewest runs to stage.
+    if (!PLAIN && VARIANT != variant::density && warp() == THREADS / RMD_WARP - 1 && lane() < physics.baths)
+        settings[lane()] = rmd_set_bath(&physics, &slot, beat, lane());
     const staged_halo<Real> halo = {RMD_DUMMIES + tile.halo};
     if constexpr (LISTED)
         halo.template fill<PLAIN>(launch, tile, runs, law);
+    __syncthreads();
 
     observer<THREADS> observations = {launch};
     for (uint32_t n = threadIdx.x; n - lane() < tile.atoms; n += THREADS) {
@@ -191,8 +193,8 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
 
 STEP_KERNEL(plain_mixed, float, plain, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
 STEP_KERNEL(lj_mixed, float, lj, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
-STEP_KERNEL(curves_mixed, float, curves, true, RMD_TILE_THREADS, 768 / RMD_TILE_THREADS)
-STEP_KERNEL(observe_mixed, float, observe, true, RMD_TILE_THREADS, 768 / RMD_TILE_THREADS)
+STEP_KERNEL(curves_mixed, float, curves, true, RMD_TILE_THREADS, RMD_WIDE_BLOCKS)
+STEP_KERNEL(observe_mixed, float, observe, true, RMD_TILE_THREADS, RMD_WIDE_BLOCKS)
 STEP_KERNEL(density_mixed, float, density, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
 STEP_KERNEL(plain_double, double, plain, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
 STEP_KERNEL(lj_double, double, lj, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
