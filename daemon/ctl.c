@@ -79,6 +79,13 @@ static bool take_if_ours(void *context, const char *path)
     return ours;
 }
 
+static bool take_if_alive(void *context, const char *path)
+{
+    caller *self = context;
+    snprintf(self->path, sizeof self->path, "%s", path);
+    return dial(self, path);
+}
+
 static rmd_status cannot_reach(const char *path, int error)
 {
     if (error == EACCES)
@@ -107,6 +114,8 @@ static rmd_status find_run(caller *self, const char *target)
         return RMD_OK;
     if (self->error)
         return cannot_reach(self->path, self->error);
+    if (rmd_runtime_search_service(self->directory, take_if_alive, self))
+        return RMD_OK;
     return RMD_FAIL(RMD_INPUT, "no run on this node that you may control is using %s", target);
 }
 

@@ -19,7 +19,8 @@
 
 /* Not $XDG_RUNTIME_DIR, which goes at logout, nor $TMPDIR, which a batch system makes anew for each job. */
 #define USER_FOLDER "/tmp/ringmd-"
-#define SERVICE_FOLDERS "/run/ringmd/*"
+#define SERVICE_FOLDERS "/run/ringmd/"
+#define SERVICE_STATE "/var/lib/ringmd"
 
 /* Adds one name to a path, and resolves the path as far as it exists. */
 static rmd_status descend(char path[PATH_MAX], const char *name, size_t length)
@@ -57,7 +58,7 @@ static bool take_any(const char *pattern, bool (*take)(void *context, const char
 {
     glob_t found = {0};
     bool taken = false;
-    if (glob(pattern, 0, NULL, &found) == 0)
+    if (glob(pattern, GLOB_NOESCAPE, NULL, &found) == 0)
         for (size_t i = 0; !taken && i < found.gl_pathc; i++)
             taken = take(context, found.gl_pathv[i]);
     globfree(&found);
@@ -97,7 +98,9 @@ static rmd_status place_by_default(const char *resolved, char path[PATH_MAX])
 {
     char folder[PATH_MAX];
     const char *folders = service_folders();
-    RMD_TRY(folders ? rmd_path(folder, "%.*s", (int)strcspn(folders, ":"), folders)
+    /* The folder of ringmd@NAME:RANK has a colon of its own. */
+    const char *second = folders ? strstr(folders, ":/") : NULL;
+    RMD_TRY(folders ? rmd_path(folder, "%.*s", second ? (int)(second - folders) : PATH_MAX, folders)
                     : prepare_user_folder(folder));
     return rmd_path(path, "%s/%s-%d.sock", folder, stem_of(resolved).text, getpid());
 }
@@ -148,9 +151,28 @@ bool rmd_runtime_search(const char *resolved, bool (*take)(void *context, const 
             return true;
     if (geteuid() != 0)
         snprintf(user, sizeof user, "%u", geteuid());
-    snprintf(path, sizeof path, SERVICE_FOLDERS "/%s-*.sock", stem_of(resolved).text);
+    snprintf(path, sizeof path, SERVICE_FOLDERS "*/%s-*.sock", stem_of(resolved).text);
     if (take_any(path, take, context))
         return true;
     snprintf(path, sizeof path, USER_FOLDER "%s/%s-*.sock", user, stem_of(resolved).text);
+    return take_any(path, take, context);
+}
+
+bool rmd_runtime_search_service(const char *resolved, bool (*take)(void *context, const char *path),
+                                void *context)
+{
+    char path[PATH_MAX];
+    if (rmd_runtime_resolve(SERVICE_STATE, path) != RMD_OK)
+        return false;
+    size_t length = strlen(path);
+    if (strncmp(resolved, path, length) != 0 || resolved[length] != '/')
+        return false;
+    const char *name = resolved + length + 1;
+    if (strpbrk(name, "/*?["))
+        return false;
+    snprintf(path, sizeof path, SERVICE_FOLDERS "%s/*.sock", name);
+    if (take_any(path, take, context))
+        return true;
+    snprintf(path, sizeof path, SERVICE_FOLDERS "%s:[0-9]*/*.sock", name);
     return take_any(path, take, context);
 }

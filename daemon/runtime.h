@@ -15,5 +15,8 @@ rmd_status rmd_runtime_listen(const char *asked, const char *resolved, char path
 /* Offers `take` the paths at which a rank that writes to the directory may listen, until it takes one. They
  * may be stale, or another run's by now. Returns whether one was taken. */
 bool rmd_runtime_search(const char *resolved, bool (*take)(void *context, const char *path), void *context);
+/* The same for the service that /var/lib/ringmd/NAME stands for, wherever its case has it write. */
+bool rmd_runtime_search_service(const char *resolved, bool (*take)(void *context, const char *path),
+                                void *context);
 
 #endif

@@ -128,6 +128,25 @@ def test_instances_name_their_ranks(ringmd, prefix):
         assert_same_output(ring.finish(), ringmd.run(BAR))
 
 
+@pytest.mark.parametrize("instance", ["melt", "melt:0"])
+def test_ctl_finds_a_service_by_its_name(ringmd, prefix, instance):
+    """Only ctl has the test's folder as /run, so the socket is all that it can go by."""
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0:
+        pytest.skip("this user cannot make a mount namespace")
+    launcher = ["unshare", "--mount", "sh", "-c", 'mount -n --bind run /run && exec "$@"', "sh"]
+    runtime = ringmd.folder / "run" / setting(prefix, "RuntimeDirectory").replace("%i", instance)
+    runtime.mkdir(parents=True)
+    with Ring(ringmd, ENDLESS | {"output.directory": ringmd.folder / "far"}, (), "etc/melt.ini") as ring:
+        ring.end = subprocess.Popen.kill
+        command = ringmd.command(*unit_arguments(prefix, instance))
+        ring.spawn(["env", f"RUNTIME_DIRECTORY={runtime}", *command])
+        ring.await_step(10)
+        found = ringmd.call("ctl", "/var/lib/ringmd/melt", "status", "--json", launcher=launcher).expect(0)
+        assert json.loads(found.stdout)["directory"] == str(ring.directory)
+        for other in ("mel", "m*"):
+            ringmd.call("ctl", f"/var/lib/ringmd/{other}", "status", launcher=launcher).expect(2)
+
+
 def test_only_what_would_repeat_prevents_a_restart(ringmd, prefix):
     ringmd.write_case(MELT, "etc/good.ini")
     ringmd.write_case(BLOW_UP, "etc/wild.ini")
