@@ -109,8 +109,10 @@ void rmd_clerk_interrupt(rmd_clerk *clerk)
 rmd_status rmd_clerk_finish(rmd_clerk *clerk, bool *closed)
 {
     *closed = clerk->closing != NULL;
-    if (*closed)
+    if (*closed) {
         RMD_TRY(rmd_ledger_enter(clerk->ledger, clerk->closing));
+        rmd_control_reach(clerk->control, clerk->step, &clerk->ledger->thermo);
+    }
     return rmd_ledger_sync(clerk->ledger);
 }
 

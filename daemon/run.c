@@ -91,7 +91,8 @@ static void show(service *self)
 {
     rmd_desk_update(&self->desk);
     rmd_view view = rmd_control_view(&self->control);
-    rmd_display_update(&self->display, &view.progress);
+    if (view.rank == 0)
+        rmd_display_update(&self->display, &view.progress);
     rmd_notifier_update(&self->notifier, &view, &self->monitor.vitals);
     mind_wall_time(self, &view.progress);
 }

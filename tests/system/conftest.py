@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("checks", "files", "program")
+pytest.register_assert_rewrite("checks", "files", "program", "steering")
 
 from program import CHECKOUT, MELT, PROGRAM, Ringmd  # noqa: E402 (rewriting must come before the import)
 

@@ -9,8 +9,8 @@ class SoleRank(Ring):
     transport = "self"
     ranks = 1
 
-    def launch(self):
-        self.process = self.spawn(self.command({}))
+    def launch(self, prefix):
+        self.process = self.spawn([*prefix, *self.command({})])
         return self
 
     def pid(self, rank):
@@ -36,8 +36,8 @@ class Alone:
         assert plan["least_bytes"] < plan["resident_bytes"], "the box is too short to stream"
         return case | {"run.memory": (plan["least_bytes"] + plan["resident_bytes"]) // 2}
 
-    def start(self, ringmd, case, *options, name=None):
-        return SoleRank(ringmd, self.fit(ringmd, case), options, name).launch()
+    def start(self, ringmd, case, *options, name=None, prefix=()):
+        return SoleRank(ringmd, self.fit(ringmd, case), options, name).launch(prefix)
 
     def run(self, ringmd, case, *options, name=None):
         result = ringmd.run(self.fit(ringmd, case), *options, name=name)
