@@ -21,9 +21,11 @@
 
 static const double SHORTEST_NAP = 20e-6, LONGEST_NAP = 4e-3;
 static const double NAP_SHARE = 1.0 / 32; /* of the time since the last event */
-static const double FLUSH_SECONDS = 0.1;  /* for the news of a lost rank to leave */
-static const double DRAIN_SECONDS = 2;    /* for living ranks to empty the wires */
-static const double LINGER_SECONDS = 5; /* for the others to wind up before an exit makes mpirun kill them */
+/* A long wait, such as a pause, loses next to nothing by longer naps. */
+static const double LONGEST_DOZE = 16e-3, DOZE_SHARE = 1.0 / 128;
+static const double FLUSH_SECONDS = 0.1; /* for the news of a lost rank to leave */
+static const double DRAIN_SECONDS = 2;   /* for living ranks to empty the wires */
+static const double LINGER_SECONDS = 5;  /* for the others to wind up before an exit makes mpirun kill them */
 static const double FINALIZE_SECONDS = 20; /* after a good end, which a missing MPI_Finalize would spoil */
 
 typedef struct {
@@ -79,8 +81,10 @@ rmd_status rmd_mpi_describe(rmd_library_info *info)
 
 static void nap(mpi_state *state, bool flowing)
 {
-    double seconds = flowing ? 0 : NAP_SHARE * (rmd_now() - state->wire.event_at);
-    rmd_bell_await(state->bell, -1, fmin(fmax(seconds, SHORTEST_NAP), LONGEST_NAP));
+    double quiet = flowing ? 0 : rmd_now() - state->wire.event_at;
+    double seconds = fmin(fmax(NAP_SHARE * quiet, SHORTEST_NAP), LONGEST_NAP);
+    double doze = fmin(fmin(DOZE_SHARE * quiet, LONGEST_DOZE), state->wire.transport->council.beat / 2);
+    rmd_bell_await(state->bell, -1, fmax(seconds, doze));
 }
 
 static void serve(mpi_state *state)
