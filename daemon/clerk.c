@@ -114,7 +114,7 @@ rmd_status rmd_clerk_finish(rmd_clerk *clerk, bool *closed)
     *closed = clerk->closing != NULL;
     if (*closed) {
         RMD_TRY(rmd_ledger_enter(clerk->ledger, clerk->closing));
-        rmd_control_reach(clerk->control, clerk->step, &clerk->ledger->thermo);
+        rmd_control_reach(clerk->control, clerk->step, clerk->ledger->atoms, &clerk->ledger->thermo.csv);
     }
     return rmd_ledger_sync(clerk->ledger);
 }
