@@ -76,3 +76,9 @@ uint64_t rmd_free_host_bytes(void)
         bytes = RMD_MIN(bytes, address_space.rlim_cur);
     return RMD_MIN(bytes, of_group);
 }
+
+uint64_t rmd_peak_host_bytes(void)
+{
+    uint64_t peak = read_number("/proc/self/status", "VmHWM:");
+    return peak == UINT64_MAX ? 0 : peak * 1024;
+}

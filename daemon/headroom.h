@@ -7,4 +7,7 @@
  * address space. File caches count as free. Any thread. */
 uint64_t rmd_free_host_bytes(void);
 
+/* The most that it has held. getrusage would count what its parent held when it forked. */
+uint64_t rmd_peak_host_bytes(void);
+
 #endif

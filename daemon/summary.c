@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "config.h"
 #include "daemon/directory.h"
+#include "daemon/headroom.h"
 #include "daemon/history.h"
 #include "daemon/means.h"
 #include "md/worker.h"
@@ -10,7 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 static const char *const ENDINGS[] = {
     [RMD_FINISHED] = "finished", [RMD_STOPPED] = "stopped", [RMD_FAILED] = "failed"};
@@ -31,9 +31,7 @@ static double rate(const rmd_outcome *outcome)
 
 static json_t *peak_memory(const rmd_device *device)
 {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    return json_pack("{s:I, s:I}", "host_bytes", (json_int_t)usage.ru_maxrss * 1024, "device_bytes",
+    return json_pack("{s:I, s:I}", "host_bytes", (json_int_t)rmd_peak_host_bytes(), "device_bytes",
                      (json_int_t)(rmd_device_is_gpu(device) ? rmd_device_peak_bytes(device) : 0));
 }
 
