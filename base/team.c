@@ -1,5 +1,6 @@
 #include "base/team.h"
 
+#include "base/clock.h"
 #include "base/inline.h"
 #include "base/log.h"
 #include "base/pulse.h"
@@ -11,19 +12,30 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { CACHE_LINE_PAIR = 128 }; /* processors fetch lines in pairs */
+
+/* Waking from sleep takes as long as a whole step of a small box, so a thread polls for this long first. */
+static const double POLLING_SECONDS = 100e-6;
+
+/* Each member starts on its own stretch of a loop, and then helps with the others'. So it meets the same
+ * memory in loop after loop, and nobody contends for a counter until the end. */
+typedef struct {
+    _Alignas(CACHE_LINE_PAIR) atomic_size_t next;
+    size_t end;
+    rmd_team *team;
+    pthread_t thread; /* none for member 0 */
+} team_member;
+
 struct rmd_team {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* for sleeping alone */
     pthread_cond_t called, finished;
     unsigned size, started;
-    unsigned wanted;  /* helpers that may still join this loop */
-    unsigned joined;  /* helpers that have joined it; also the last member number given out */
-    unsigned working; /* helpers that have joined it and not yet left */
-    bool closed;
+    atomic_uint gate;    /* goes up by one when a loop opens, and again when it shuts; odd while it is open */
+    atomic_uint working; /* helpers that are in the loop, or about to look at the gate */
+    atomic_bool closed;
     rmd_task *task;
     void *context;
-    size_t count;
-    atomic_size_t next;
-    pthread_t helpers[];
+    team_member members[];
 };
 
 unsigned rmd_usable_cores(void)
@@ -36,46 +48,80 @@ unsigned rmd_usable_cores(void)
 
 static void take_tasks(rmd_team *team, unsigned member)
 {
-    for (size_t index; (index = atomic_fetch_add(&team->next, 1)) < team->count;) {
-        rmd_pulse_beat();
-        team->task(team->context, index, member);
+    for (unsigned i = 0; i < team->size; i++) {
+        team_member *owner = &team->members[(member + i) % team->size];
+        for (size_t index; owner->next < owner->end && (index = owner->next++) < owner->end;) {
+            rmd_pulse_beat();
+            team->task(team->context, index, member);
+        }
     }
+}
+
+static void wake(rmd_team *team, pthread_cond_t *condition)
+{
+    pthread_mutex_lock(&team->lock);
+    pthread_cond_broadcast(condition);
+    pthread_mutex_unlock(&team->lock);
+}
+
+/* Polling yields the core, which may have a thread with real work waiting for it. */
+static void await(rmd_team *team, pthread_cond_t *condition, bool (*ready)(rmd_team *, unsigned),
+                  unsigned gate)
+{
+    for (double end = rmd_now() + POLLING_SECONDS; rmd_now() < end; sched_yield())
+        if (ready(team, gate))
+            return;
+    pthread_mutex_lock(&team->lock);
+    while (!ready(team, gate))
+        pthread_cond_wait(condition, &team->lock);
+    pthread_mutex_unlock(&team->lock);
+}
+
+static bool has_news(rmd_team *team, unsigned seen)
+{
+    unsigned gate = team->gate;
+    return team->closed || (gate != seen && gate % 2);
+}
+
+static bool all_have_left(rmd_team *team, unsigned gate)
+{
+    return team->working == 0;
 }
 
 static void *help(void *argument)
 {
-    rmd_team *team = argument;
-    pthread_mutex_lock(&team->lock);
-    while (!team->closed) {
-        if (team->wanted == 0) {
-            pthread_cond_wait(&team->called, &team->lock);
-            continue;
-        }
-        team->wanted--;
+    team_member *self = argument;
+    rmd_team *team = self->team;
+    for (unsigned seen = 0;;) {
+        await(team, &team->called, has_news, seen);
+        if (team->closed)
+            return NULL;
+        /* In this order: either the caller sees this helper and waits, or the helper sees the gate shut. */
         team->working++;
-        unsigned member = ++team->joined;
-        pthread_mutex_unlock(&team->lock);
-        take_tasks(team, member);
-        pthread_mutex_lock(&team->lock);
+        seen = team->gate;
+        if (seen % 2)
+            take_tasks(team, (unsigned)(self - team->members));
         if (--team->working == 0)
-            pthread_cond_signal(&team->finished);
+            wake(team, &team->finished);
     }
-    pthread_mutex_unlock(&team->lock);
-    return NULL;
 }
 
 rmd_status rmd_team_create(unsigned size, rmd_team **out)
 {
     *out = NULL;
-    rmd_team *team = calloc(1, sizeof *team + size * sizeof team->helpers[0]);
+    size_t bytes = sizeof(rmd_team) + size * sizeof(team_member);
+    rmd_team *team = aligned_alloc(_Alignof(rmd_team), bytes);
     if (!team)
         return RMD_NO_MEMORY();
+    memset(team, 0, bytes);
     pthread_mutex_init(&team->lock, NULL);
     pthread_cond_init(&team->called, NULL);
     pthread_cond_init(&team->finished, NULL);
     team->size = size;
     for (; team->started + 1 < size; team->started++) {
-        int error = pthread_create(&team->helpers[team->started], NULL, help, team);
+        team_member *helper = &team->members[team->started + 1];
+        helper->team = team;
+        int error = pthread_create(&helper->thread, NULL, help, helper);
         if (error) {
             rmd_team_destroy(team);
             return RMD_FAIL(RMD_MACHINE, "cannot start %u threads: %s", size, strerror(error));
@@ -92,39 +138,31 @@ unsigned rmd_team_size(const rmd_team *team)
 
 void rmd_team_run(rmd_team *team, size_t count, rmd_task *task, void *context)
 {
-    if (count == 0)
-        return;
-    pthread_mutex_lock(&team->lock);
     team->task = task;
     team->context = context;
-    team->count = count;
-    atomic_store(&team->next, 0);
-    team->joined = 0;
-    team->wanted = (unsigned)RMD_MIN(count, team->size) - 1;
-    if (team->wanted > 0)
-        pthread_cond_broadcast(&team->called);
-    pthread_mutex_unlock(&team->lock);
-
+    for (size_t i = 0; i < team->size; i++) {
+        atomic_store_explicit(&team->members[i].next, count * i / team->size, memory_order_relaxed);
+        team->members[i].end = count * (i + 1) / team->size;
+    }
+    if (count <= 1 || team->size == 1) {
+        take_tasks(team, 0);
+        return;
+    }
+    team->gate++;
+    wake(team, &team->called);
     take_tasks(team, 0);
-
-    /* A helper that has not woken by now would find nothing left, so it is not waited for. */
-    pthread_mutex_lock(&team->lock);
-    team->wanted = 0;
-    while (team->working > 0)
-        pthread_cond_wait(&team->finished, &team->lock);
-    pthread_mutex_unlock(&team->lock);
+    /* A helper that has not come by now would find nothing left, so it is not waited for. */
+    await(team, &team->finished, all_have_left, ++team->gate);
 }
 
 void rmd_team_destroy(rmd_team *team)
 {
     if (!team)
         return;
-    pthread_mutex_lock(&team->lock);
     team->closed = true;
-    pthread_cond_broadcast(&team->called);
-    pthread_mutex_unlock(&team->lock);
-    for (unsigned i = 0; i < team->started; i++)
-        pthread_join(team->helpers[i], NULL);
+    wake(team, &team->called);
+    for (unsigned i = 1; i <= team->started; i++)
+        pthread_join(team->members[i].thread, NULL);
     pthread_cond_destroy(&team->finished);
     pthread_cond_destroy(&team->called);
     pthread_mutex_destroy(&team->lock);

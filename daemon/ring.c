@@ -106,7 +106,9 @@ rmd_status rmd_ring_form(rmd_ring *ring, const rmd_case *c, json_t *settings, in
     if (ring->ranks > 1)
         rmd_log_set_rank(ring->rank);
     RMD_TRY(rmd_members_agree(ring, c, settings));
-    return rmd_members_meet(ring, c, gpu, kind == OVER_MPI);
+    RMD_TRY(rmd_members_meet(ring, c, gpu, kind == OVER_MPI));
+    rmd_device_set_threads(ring->device, ring->threads);
+    return RMD_OK;
 }
 
 rmd_status rmd_ring_share(const rmd_ring *ring, void *data, size_t bytes)

@@ -31,6 +31,7 @@ struct rmd_device {
     const rmd_backend *backend;
     bool is_gpu;
     char name[128];
+    unsigned threads; /* of the host, for large copies */
     _Atomic uint64_t held_bytes, peak_bytes;
 };
 

@@ -18,6 +18,11 @@ rmd_status rmd_device_enter(rmd_device *device)
     return device->backend->enter(device);
 }
 
+void rmd_device_set_threads(rmd_device *device, unsigned threads)
+{
+    device->threads = threads;
+}
+
 bool rmd_device_is_gpu(const rmd_device *device)
 {
     return device->is_gpu;

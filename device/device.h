@@ -37,6 +37,8 @@ rmd_status rmd_device_open_host(rmd_device **out);
 /* After all its buffers, streams and events are gone. Accepts NULL. */
 void rmd_device_close(rmd_device *device);
 rmd_status rmd_device_enter(rmd_device *device);
+/* How many threads the host may share rmd_stream_copy_many among; 1 at first. Before any stream is used. */
+void rmd_device_set_threads(rmd_device *device, unsigned threads);
 bool rmd_device_is_gpu(const rmd_device *device);
 const char *rmd_device_name(const rmd_device *device);
 /* The most that its RMD_ON_DEVICE buffers have held at once. */

@@ -1,14 +1,22 @@
 /* The host as a device: work is done as it is queued, so there is never anything to wait for. */
 #include "base/checksum.h"
 #include "base/clock.h"
+#include "base/inline.h"
 #include "base/log.h"
+#include "base/team.h"
 #include "base/text.h"
 #include "device/backend.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CACHE_LINE = 64 };
+enum {
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 << 20,
+    LEAST_SHARED_COPY = 1 << 20, /* a smaller one is over before other threads have woken */
+    PARTS_OF_COPY = 8,           /* so that a few large blocks still occupy every thread */
+};
 
 static void close_host(rmd_device *device)
 {
@@ -22,8 +30,15 @@ static rmd_status enter(rmd_device *device)
 
 static rmd_status allocate(rmd_place place, size_t bytes, void **data)
 {
-    *data = aligned_alloc(CACHE_LINE, bytes);
-    return *data ? RMD_OK : RMD_FAIL(RMD_MACHINE, "out of host memory, for %s", rmd_bytes_text(bytes).text);
+    if (posix_memalign(data, bytes < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, bytes) != 0) {
+        *data = NULL;
+        return RMD_FAIL(RMD_MACHINE, "out of host memory, for %s", rmd_bytes_text(bytes).text);
+    }
+    /* Page faults queue for locks in the kernel, and a step streams through more pages than a TLB holds. This
+     * is only advice, so a refusal is no failure. */
+    if (bytes >= HUGE_PAGE)
+        (void)madvise(*data, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
+    return RMD_OK;
 }
 
 static void release(rmd_place place, void *data, size_t bytes)
@@ -44,6 +59,7 @@ static rmd_status stream_open(rmd_stream *stream, bool urgent)
 
 static void stream_close(rmd_stream *stream)
 {
+    rmd_team_destroy(stream->scratch);
 }
 
 static rmd_status copy(rmd_stream *stream, void *to, const void *from, size_t bytes)
@@ -51,10 +67,32 @@ static rmd_status copy(rmd_stream *stream, void *to, const void *from, size_t by
     return copy_now(to, from, bytes);
 }
 
+static void copy_part(void *context, size_t task, unsigned member)
+{
+    const rmd_copy *whole = (const rmd_copy *)context + task / PARTS_OF_COPY;
+    size_t part = RMD_ROUND_UP(RMD_CEIL_DIV(whole->bytes, PARTS_OF_COPY), CACHE_LINE);
+    size_t first = task % PARTS_OF_COPY * part;
+    if (first < whole->bytes)
+        memcpy((char *)whole->to + first, (const char *)whole->from + first,
+               RMD_MIN(part, whole->bytes - first));
+}
+
+/* A stream gets its team with its first large copy; most streams never make one. */
 static rmd_status copy_many(rmd_stream *stream, const rmd_copy *copies, size_t count)
 {
+    size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        RMD_TRY(rmd_stream_copy(stream, copies[i].to, copies[i].from, copies[i].bytes));
+        bytes += copies[i].bytes;
+    if (bytes < LEAST_SHARED_COPY) {
+        for (size_t i = 0; i < count; i++)
+            RMD_TRY(rmd_stream_copy(stream, copies[i].to, copies[i].from, copies[i].bytes));
+        return RMD_OK;
+    }
+    rmd_team *team = stream->scratch;
+    if (!team)
+        RMD_TRY(rmd_team_create(stream->device->threads, &team));
+    stream->scratch = team;
+    rmd_team_run(team, count * PARTS_OF_COPY, copy_part, (void *)copies);
     return RMD_OK;
 }
 
@@ -126,6 +164,6 @@ rmd_status rmd_device_open_host(rmd_device **out)
     *out = malloc(sizeof **out);
     if (!*out)
         return RMD_NO_MEMORY();
-    **out = (rmd_device){.backend = &HOST, .name = "CPU"};
+    **out = (rmd_device){.backend = &HOST, .name = "CPU", .threads = 1};
     return RMD_OK;
 }

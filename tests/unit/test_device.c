@@ -26,7 +26,10 @@ static int set_up_host(void **state)
 {
     static bench self;
     *state = &self;
-    return rmd_device_open_host(&self.device) == RMD_OK ? 0 : -1;
+    if (rmd_device_open_host(&self.device) != RMD_OK)
+        return -1;
+    rmd_device_set_threads(self.device, 3);
+    return 0;
 }
 
 static int set_up_gpu(void **state)
