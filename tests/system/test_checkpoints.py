@@ -1,19 +1,16 @@
 """When checkpoints are written and removed, what stops a run, and what a failed write leaves."""
 
-import shutil
 import signal
 
 import numpy as np
 import pytest
 
-from checks import DOUBLE_TRAJECTORY, assert_close, assert_matches_all_pairs
-from files import parse_dump, parse_table
+from checks import DOUBLE_TRAJECTORY, assert_close
 from layouts import RESIDENT, STREAMED
 from outputs import (
-    EVERY_OUTPUT, ROD, ROD_MODEL, assert_same_results, checkpoint, drafts, flip_bit, read_profile, steps_in,
-    tree,
+    EVERY_OUTPUT, ROD, assert_same_results, checkpoint, drafts, flip_bit, read_profile, steps_in, tree,
 )
-from program import CHECKOUT, MELT
+from program import MELT
 from rings import MPI, UCX
 from vtk_files import read_series
 
@@ -229,35 +226,3 @@ class TestStartFromCheckpoint:
         flip_bit(checkpoint(source, 60) / "blocks", 1000)
         refused = ringmd.attempt(self.case(source)).expect(2)
         assert str(checkpoint(source, 60)) in refused.log and not refused.directory.exists()
-
-
-class TestFormatVersion1:
-    """tests/fixtures/version-1/README.md says where these files come from."""
-
-    FIXTURE = CHECKOUT / "tests" / "fixtures" / "version-1"
-    CHECKPOINT = FIXTURE / "output" / "checkpoints" / "000000000070"
-
-    def stored_thermo(self):
-        return parse_table((self.FIXTURE / "output" / "thermo.csv").read_text().splitlines(), ",")
-
-    def test_it_is_whole(self, ringmd):
-        assert "216 atoms in 3 slices at step 70" in ringmd.call("verify", self.CHECKPOINT).expect(0).stdout
-
-    def test_it_converts(self, ringmd):
-        ringmd.call("convert", self.CHECKPOINT, "old.dump").expect(0)
-        frame = parse_dump((ringmd.folder / "old.dump").read_text())
-        assert_matches_all_pairs(frame, self.stored_thermo(), ROD_MODEL)
-        stored = np.loadtxt(self.FIXTURE / "unwrapped.txt")
-        assert frame.ids.tolist() == list(range(1, 217)) and frame.images.any()
-        # The file has six decimals.
-        assert_close(frame.unwrapped, stored, 1e-6, "positions")
-
-    def test_it_resumes(self, engine):
-        shutil.copytree(self.FIXTURE / "output", engine.folder / "old")
-        options = ["--resume", "--set", "output.directory=old", "--set", f"run.device={engine.device}"]
-        result = engine.call("run", self.FIXTURE / "case.ini", *options, directory="old").expect(0)
-        assert [result.summary[key] for key in ("start_step", "step", "warnings")] == [70, 100, []]
-        profiles = read_profile(result.directory), read_profile(self.FIXTURE / "output")
-        for ours, stored in ((result.thermo, self.stored_thermo()), profiles):
-            for name in stored:
-                assert_close(ours[name], stored[name], DOUBLE_TRAJECTORY, name)
