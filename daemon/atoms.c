@@ -27,8 +27,9 @@ static bool has_left(const rmd_box *box, const rmd_atom *atom)
 }
 
 /* `from` is the checkpoint's model. Its next pass would have removed the atoms that are left out here. */
-static rmd_status take_over(const rmd_case *c, const rmd_model *from, rmd_data *data)
+static rmd_status take_over(const rmd_case *c, const rmd_model *from, rmd_atoms *atoms)
 {
+    rmd_data *data = &atoms->data;
     rmd_motif *motif = &data->motif;
     size_t kept = 0;
     for (size_t i = 0; i < motif->count; i++)
@@ -36,6 +37,9 @@ static rmd_status take_over(const rmd_case *c, const rmd_model *from, rmd_data *
             motif->atoms[kept++] = motif->atoms[i];
     motif->count = kept;
     data->types = from->potential->species;
+    atoms->earlier.mass = from->species[0].mass;
+    atoms->earlier.epsilon = rmd_potential_pair(from->potential, 0, 0)->epsilon;
+    atoms->earlier.sigma = rmd_potential_pair(from->potential, 0, 0)->sigma;
     if (kept == 0)
         return RMD_FAIL(RMD_INPUT, "%s: the checkpoint %s has no atoms left",
                         rmd_case_origin(c, "system.file"), c->system.file);
@@ -53,7 +57,7 @@ static rmd_status read_checkpoint(const rmd_case *c, rmd_atoms *atoms)
     if (status == RMD_OK)
         status = rmd_checkpoint_motif(checkpoint, &atoms->data.motif, &atoms->lag, &damage);
     if (status == RMD_OK)
-        status = take_over(c, &rmd_checkpoint_manifest(checkpoint)->model, &atoms->data);
+        status = take_over(c, &rmd_checkpoint_manifest(checkpoint)->model, atoms);
     rmd_checkpoint_close(checkpoint);
     return rmd_checkpoint_refuse(c->system.file, status, &damage);
 }

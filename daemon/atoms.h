@@ -11,6 +11,9 @@ typedef struct {
     double lag;    /* by which the motif's velocities trail */
     rmd_recipe recipe;
     rmd_box box;
+    struct {
+        double mass, epsilon, sigma;
+    } earlier; /* of species 1 in the run that wrote a checkpoint; else 0 */
 } rmd_atoms;
 
 /* Leaves out the recipe's fills. rmd_atoms_free must follow, even after a failure; *atoms must not move. */

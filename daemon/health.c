@@ -47,7 +47,7 @@ static bool warn_of_skin(const rmd_model *model, const rmd_health *health, int64
         fmax(rmd_skin_for(health->variance, model->every, model->timestep), outrun ? for_fastest : 0);
     rmd_warn("at step %" PRId64
              " atoms move too fast for a skin of %.3g with lists every %u steps, so pairs may "
-             "be missed; use neighbor.skin = %.3g or neighbor.every = %u",
+             "be missed; use neighbor.skin = %.3g or neighbor.every = %u (only the latter in a resume)",
              step, model->skin, model->every, skin, 1 + (unsigned)((model->every - 1) * model->skin / skin));
     return true;
 }
@@ -75,4 +75,10 @@ void rmd_health_warn(const rmd_model *model, const rmd_health *health, const rmd
         warned->of_skin = warn_of_skin(model, health, pass->step);
     if (!warned->of_tail && model->potential->tail)
         warned->of_tail = warn_of_tail(model, health, pass->step, atoms);
+    if (!warned->of_hold && health->stopped)
+        rmd_warn("after step %" PRId64 " the held atom %" PRIu64
+                 " has met a reflecting face, where its hold will "
+                 "pile up; make that face periodic or absorbing, or end the run earlier",
+                 pass->step, health->stopped);
+    warned->of_hold |= health->stopped != 0;
 }

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "daemon/fills.h"
 #include "daemon/forces.h"
+#include "daemon/sense.h"
 #include "daemon/settings.h"
 #include "md/physics.h"
 
@@ -203,7 +204,7 @@ static rmd_status make_model(rmd_system *system, rmd_case *c, rmd_team *team)
     RMD_TRY(check_edges(c, model));
     RMD_TRY(rmd_motif_local_density(recipe->motif, model->potential->cutoff + model->skin, &model->density));
     model->density *= rmd_fills_densest_share(recipe, &census);
-    return RMD_OK;
+    return rmd_sense_check(c, model, &system->atoms);
 }
 
 rmd_status rmd_system_create(rmd_system *system, rmd_case *c)

@@ -13,8 +13,10 @@
  * 014101)
  *
  * where c = exp(-dt / damping), e = (1 - c) kT / 2, and g is a standard normal number. They take K from the
- * sums that the beat before left in the report. All random numbers follow from the seed, the step, the
- * thermostat, and the atom's id or the slice. */
+ * sums that the beat before left in the report. Those are of velocities between two steps, whose m v^2
+ * exceeds that on the step by m (dt f / 2m)^2 on average. So kT is raised by as much, to give the temperature
+ * that LAMMPS's would. All random numbers follow from the seed, the step, the thermostat, and the atom's id
+ * or the slice. */
 #ifndef RMD_BATHS_H
 #define RMD_BATHS_H
 
@@ -161,8 +163,12 @@ RMD_INLINE rmd_bath_setting rmd_set_bath(const rmd_physics *physics, const rmd_s
     /* Below this, what looks like heat is the rounding of the sums, and there is nothing to scale. */
     if (atoms < 2 || thermal <= 1e-12 * squares + 0x1p-56 * atoms)
         return setting;
-    double freedom = (bath->acts[0] + bath->acts[1] + bath->acts[2]) * (atoms - 1);
-    double ratio = kt * physics->per_energy_unit / thermal; /* kT / 2K */
+    double components = bath->acts[0] + bath->acts[1] + bath->acts[2];
+    double freedom = components * (atoms - 1);
+    /* The sort knows no forces, so the later beats make up for the first. */
+    double weight = slot->steps > 1 ? slot->steps / (slot->steps - 1.0) : 0;
+    double excess = weight * rmd_fixed_sum(words, RMD_BATH_KICKS) / (components * atoms);
+    double ratio = (kt * physics->per_energy_unit + excess) / thermal; /* kT / 2K */
     if (bath->style == RMD_RESCALE) {
         setting.strength = sqrt(1 + share * (freedom * ratio - 1));
         return setting;
@@ -245,12 +251,15 @@ RMD_INLINE void rmd_measure_baths(const rmd_physics *physics, const rmd_mover *a
         const rmd_bath *bath = &physics->details->baths[index];
         double values[RMD_BATH_VALUES] = {0};
         if (rmd_bath_holds(&physics->cells, bath, atom)) {
+            double half_kick = 0.5 * physics->timestep * atom->per_mass * physics->per_speed_unit;
             values[RMD_BATH_ATOMS] = 1;
             values[RMD_BATH_MASS] = atom->mass * physics->per_mass_unit;
             for (int axis = 0; axis < 3; axis++) {
                 double speed = bath->acts[axis] * atom->velocity[axis] * physics->per_speed_unit;
                 values[RMD_BATH_MOMENTUM + axis] = values[RMD_BATH_MASS] * speed;
                 values[RMD_BATH_SQUARES] += values[RMD_BATH_MASS] * speed * speed;
+                double kick = bath->acts[axis] * half_kick * (atom->force[axis] + atom->drag[axis]);
+                values[RMD_BATH_KICKS] += values[RMD_BATH_MASS] * kick * kick;
             }
         }
         rmd_tally_bath(tally, index, RMD_BATH_ATOMS, RMD_BATH_VALUES - RMD_BATH_ATOMS,

@@ -3,6 +3,10 @@
 /* A box that is mostly vacuum gets wider rows and bins, so that tables of bins never outweigh the atoms. */
 static const double CELLS_PER_ATOM = 2;
 static const double CELLS_ALWAYS_ALLOWED = 1 << 18;
+/* But a droplet must not fall into a few cells. Slices without atoms have no tables, so it can afford more.
+ */
+static const double MOST_ATOMS_IN_CELL = 150;
+static const double CELLS_ALLOWED_FOR_THAT = 1 << 24;
 static const double MOST_CELLS_IN_SLICE = 1 << 27;
 
 static int longest_axis(const rmd_box *box)
@@ -14,13 +18,17 @@ static int longest_axis(const rmd_box *box)
     return longest;
 }
 
-static void count_cells(const rmd_cells *cells, uint64_t atoms, double count[3])
+static void count_cells(const rmd_cells *cells, const rmd_model *model, double count[3])
 {
     for (int axis = 0; axis < 3; axis++)
         count[axis] = fmax(1, floor(cells->length[axis] / cells->reach));
     count[0] = fmin(count[0], RMD_MAX_SLICES);
-    double allowed =
-        fmin(MOST_CELLS_IN_SLICE, fmax(CELLS_ALWAYS_ALLOWED, CELLS_PER_ATOM * (double)atoms) / count[0]);
+    double atoms = (double)model->atoms;
+    double for_dense_parts =
+        atoms > MOST_ATOMS_IN_CELL ? model->density * rmd_box_volume(&model->box) / MOST_ATOMS_IN_CELL : 0;
+    double in_box = fmax(fmax(CELLS_ALWAYS_ALLOWED, CELLS_PER_ATOM * atoms),
+                         fmin(for_dense_parts, CELLS_ALLOWED_FOR_THAT));
+    double allowed = fmin(MOST_CELLS_IN_SLICE, in_box / count[0]);
     if (count[1] * count[2] <= allowed)
         return;
     count[1] = fmin(floor(allowed), fmax(1, floor(count[1] * sqrt(allowed / (count[1] * count[2])))));
@@ -42,7 +50,7 @@ rmd_cells rmd_cells_make(const rmd_model *model)
         cells.absorbs[axis][1] = box->faces[user][1] == RMD_FACE_ABSORB;
     }
     double count[3];
-    count_cells(&cells, model->atoms, count);
+    count_cells(&cells, model, count);
     count[2] *= RMD_FINE;
     for (int axis = 0; axis < 3; axis++) {
         cells.count[axis] = (int32_t)count[axis];

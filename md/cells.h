@@ -59,6 +59,12 @@ RMD_INLINE int32_t rmd_wrap(const rmd_cells *cells, int axis, double *coordinate
                                  : 0;
 }
 
+RMD_INLINE bool rmd_is_absorbed(const rmd_cells *cells, int axis, double coordinate)
+{
+    return (cells->absorbs[axis][0] && coordinate < cells->low[axis]) ||
+           (cells->absorbs[axis][1] && coordinate > cells->high[axis]);
+}
+
 RMD_INLINE uint32_t rmd_bins_in_slice(const rmd_cells *cells)
 {
     return (uint32_t)cells->count[1] * (uint32_t)cells->count[2];

@@ -58,11 +58,9 @@ RMD_INLINE int32_t rmd_arrival_cell(const rmd_cells *cells, rmd_arrival atom, in
 RMD_INLINE bool rmd_has_escaped(const rmd_cells *cells, rmd_arrival atom)
 {
     bool escaped = false;
-    for (int axis = 0; axis < 3; axis++) {
-        double at = atom.payload[rmd_component(cells, axis, atom.count, atom.index)];
-        escaped |= (cells->absorbs[axis][0] && at < cells->low[axis]) ||
-                   (cells->absorbs[axis][1] && at > cells->high[axis]);
-    }
+    for (int axis = 0; axis < 3; axis++)
+        escaped |=
+            rmd_is_absorbed(cells, axis, atom.payload[rmd_component(cells, axis, atom.count, atom.index)]);
     return escaped;
 }
 

@@ -48,7 +48,7 @@ typedef struct {
     rmd_box box;
     rmd_units units;
     uint64_t atoms; /* at the start of the run; absorbing faces leave fewer */
-    double density; /* where the atoms are at the start; it sizes buffers and changes no result */
+    double density; /* where the atoms are at the start; it sizes buffers, and the cells of a vast box */
     rmd_species species[RMD_MAX_SPECIES];
     const rmd_potential *potential; /* borrowed; it gives the number of species and the cutoff */
     double timestep, skin;

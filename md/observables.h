@@ -33,6 +33,7 @@ enum {
     RMD_BATH_MASS,
     RMD_BATH_MOMENTUM,
     RMD_BATH_SQUARES = RMD_BATH_MOMENTUM + 3,
+    RMD_BATH_KICKS, /* m (dt f / 2m)^2 */
     RMD_BATH_VALUES,
 };
 
@@ -46,7 +47,8 @@ typedef struct {
     int64_t velocity[3];
     uint64_t squares, largest_square;
     uint64_t atoms, crowding, absorbed;
-    uint64_t fault; /* the largest rmd_fault_code; 0 for none */
+    uint64_t stopped; /* the id of a held atom that has met a wall, or 0 */
+    uint64_t fault;   /* the largest rmd_fault_code; 0 for none */
 } rmd_survey;
 
 #define RMD_SURVEY_SCALE 4294967296.0

@@ -59,6 +59,15 @@ RMD_INLINE void rmd_add_to_frame(const rmd_cells *cells, const rmd_stepper *step
     ((double *)rmd_field_array(frame, count, RMD_FRAME_ENERGY))[index] = atom->energy;
 }
 
+/* An atom may lie beyond an absorbing face until the next sort. */
+RMD_INLINE bool rmd_is_in_box(const rmd_cells *cells, const rmd_observed *atom)
+{
+    bool inside = true;
+    for (int axis = 0; axis < 3; axis++)
+        inside &= !rmd_is_absorbed(cells, axis, atom->position[axis]);
+    return inside;
+}
+
 /* The atom's cell in a mesh over the box; axis 2 runs fastest. */
 RMD_INLINE uint32_t rmd_mesh_cell(const rmd_cells *cells, const rmd_mesh *mesh, const rmd_observed *atom)
 {

@@ -37,7 +37,9 @@ rmd_physics rmd_physics_make(const rmd_model *model)
     double farthest = fmin(cells.reach, fmin(cells.length[0], fmin(cells.length[1], cells.length[2])));
     double heaviest = 0;
     for (uint32_t i = 0; i < model->potential->species; i++)
-        heaviest = fmax(heaviest, model->species[i].atoms > 0 ? model->species[i].mass : 0);
+        heaviest = fmax(heaviest,
+                        model->species[i].atoms > 0 && !model->species[i].held ? model->species[i].mass : 0);
+    heaviest = heaviest > 0 ? heaviest : 1;
     rmd_physics physics = {.cells = cells,
                            .timestep = model->timestep,
                            .farthest = farthest,

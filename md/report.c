@@ -94,6 +94,7 @@ rmd_health rmd_report_health(const rmd_physics *physics, const uint64_t *report,
         atoms += (double)surveys[slice].atoms;
         health.crowding += (double)surveys[slice].crowding;
         health.absorbed += surveys[slice].absorbed;
+        health.stopped = RMD_MAX(health.stopped, surveys[slice].stopped);
     }
     health.crowding /= fmax(atoms, 1);
     if (code != 0) {

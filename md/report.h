@@ -16,6 +16,7 @@ typedef struct {
     int64_t fault_step; /* the first step that cannot be trusted */
     int64_t fault_atom;
     uint64_t absorbed;
+    uint64_t stopped;     /* the id of a held atom that has met a wall, or 0 */
     double variance;      /* kT / m of the hottest slice */
     double sure_variance; /* the highest that chance alone does not explain */
     double fastest;       /* the largest speed by which an atom outruns its slice's flow */

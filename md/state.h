@@ -37,7 +37,7 @@ typedef struct {
     double force_unit, energy_unit, virial_unit; /* of the sums over pairs */
     double timestep;
     double farthest; /* an atom that moves this far along an axis in one step has blown up */
-    /* For sums in fixed point. The units are farthest / timestep, the largest mass, and their m v^2. */
+    /* For sums in fixed point. The units are farthest / timestep, the largest free mass, and their m v^2. */
     double per_speed_unit, per_mass_unit, per_energy_unit;
     uint32_t baths;   /* thermostats */
     uint32_t scaling; /* a bit for each of them that is not Langevin */

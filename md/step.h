@@ -110,7 +110,7 @@ RMD_INLINE void rmd_kick_atom(const rmd_physics *physics, const rmd_stepper *ste
 }
 
 RMD_INLINE void rmd_drift_atom(const rmd_physics *physics, const rmd_stepper *stepper, uint32_t index,
-                               rmd_mover *atom)
+                               rmd_mover *atom, bool plain)
 {
     const rmd_cells *cells = &physics->cells;
     for (int axis = 0; axis < 3; axis++) {
@@ -122,6 +122,8 @@ RMD_INLINE void rmd_drift_atom(const rmd_physics *physics, const rmd_stepper *st
             double face = below ? cells->low[axis] : cells->high[axis];
             moved = face + (face - moved);
             atom->velocity[axis] = -atom->velocity[axis];
+            if (!plain && atom->mass == 0)
+                rmd_atomic_max(&rmd_survey_of(stepper->slot)->stopped, (uint64_t)rmd_atom_id(stepper, index));
         }
         stepper->to[at] = atom->position[axis] = moved;
         stepper->velocities[at] = atom->velocity[axis];
@@ -137,10 +139,10 @@ RMD_INLINE void rmd_move_atom(const rmd_physics *physics, const rmd_stepper *ste
     for (uint32_t bath = 0; scaled && bath < physics->baths; bath++)
         if (physics->scaling >> bath & 1)
             rmd_scale_velocity(physics, bath, &settings[bath], stepper->lag, atom, tally);
-    if (index != RMD_NO_ATOM)
+    if (index != RMD_NO_ATOM && (plain || atom->mass > 0))
         rmd_kick_atom(physics, stepper, index, atom);
     if (index != RMD_NO_ATOM && stepper->moves)
-        rmd_drift_atom(physics, stepper, index, atom);
+        rmd_drift_atom(physics, stepper, index, atom, plain);
     if (scaled)
         rmd_measure_baths(physics, atom, tally);
 }

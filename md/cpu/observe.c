@@ -56,7 +56,7 @@ void rmd_observer_add(rmd_observer *observer, const rmd_stepper *stepper, uint32
     rmd_add_to_sums(&atom, observer->sums);
     if (observer->frame)
         rmd_add_to_frame(&physics->cells, stepper, index, &atom, observer->frame);
-    if (!meshes[PROFILE].words && !meshes[GRID].words)
+    if ((!meshes[PROFILE].words && !meshes[GRID].words) || !rmd_is_in_box(&physics->cells, &atom))
         return;
     double values[RMD_PROFILE_VALUES];
     rmd_bin_values(physics, &atom, values);

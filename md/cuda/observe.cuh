@@ -55,6 +55,7 @@ template <int THREADS> struct observer {
             rmd_add_to_sums(&atom, sums);
             sum += rmd_sums_of_lanes(sums, RMD_SUMS);
         }
+        present = present && rmd_is_in_box(&physics.cells, &atom);
         double values[RMD_PROFILE_VALUES];
         rmd_bin_values(&physics, &atom, values);
         uint64_t *report = stepper.slot->report;

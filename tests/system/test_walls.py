@@ -177,7 +177,7 @@ def test_a_fast_piston_does_not_outrun_the_default_skin(ringmd):
     case |= {"hold.piston.species": 2, "hold.piston.velocity": (8, 0, 0)}
     case |= {"run.timestep": 0.002, "run.steps": 200, "run.precision": "double"}
     default, every_step = ringmd.run(case), ringmd.run(case | {"neighbor.every": 1})
-    assert not default.summary["warnings"]
+    assert not any("skin" in warning for warning in default.summary["warnings"])
     assert_same_trajectory(default, every_step, "double")
 
 
