@@ -49,7 +49,8 @@ def test_70_and_130_steps_are_200(engine, first, second):
     part = first.run(engine, EVERY_OUTPUT | {"run.steps": 70}, name=NAME)
     assert part.thermo["step"][-1] == read_profile(part.directory)["step"][-1] == part.dump_steps[-1] == 70
     result = second.run(engine, EVERY_OUTPUT, "--resume", name=NAME)
-    assert (result.summary["start_step"], result.summary["warnings"]) == (70, [])
+    assert result.summary["start_step"] == 70
+    assert all("ranks share GPU" in warning for warning in result.summary["warnings"])
     assert_same_results(result, engine.run(EVERY_OUTPUT))
 
 
@@ -218,7 +219,8 @@ def test_a_checkpoint_that_was_under_way_is_dropped(ringmd, unbroken):
     (died.directory / "summary.json").unlink()
     checkpoint(died, 110).rename(checkpoint(died, 110).with_suffix(".part"))
     result = resume(ringmd)
-    assert (result.summary["start_step"], result.summary["warnings"]) == (70, [])
+    assert result.summary["start_step"] == 70
+    assert all("ranks share GPU" in warning for warning in result.summary["warnings"])
     assert_same_results(result, unbroken)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from checks import assert_close, assert_same_bits
-from outputs import read_profile
+from outputs import checkpoint, read_profile
 from program import MELT
 
 WALL = {"fill.w.region": "x 0 1.7", "fill.w.species": 2, "hold.w.species": 2}
@@ -61,14 +61,15 @@ def test_a_hold_that_meets_a_wall_gets_a_warning(engine):
 
 def test_a_new_run_tells_of_values_that_the_checkpoints_run_had(ringmd):
     first = ringmd.run(MELT | {"species.1.mass": 4, "output.checkpoint_every": 0})
-    case = {"system.file": first.directory / "checkpoints" / f"{25:012d}", "potential.cutoff": 2.5, "run.steps": 0}
+    case = {"system.file": checkpoint(first, 25), "potential.cutoff": 2.5, "run.steps": 0}
     assert "species.1.mass was 4" in only_warning(ringmd.run(case))
     assert ringmd.run(case | {"species.1.mass": 1}).summary["warnings"] == []
 
 
 def test_atoms_beyond_an_absorbing_face_are_in_no_bin(engine):
     case = MELT | {"system.boundary": "absorb periodic periodic", "pair.1.1.epsilon": 0, "run.steps": 60}
-    result = engine.run(case | {"output.dump_every": 59, "output.profile_every": 59, "output.profile_sample": 59})
+    outputs = {f"output.{key}": 59 for key in ("dump_every", "profile_every", "profile_sample")}
+    result = engine.run(case | outputs)
     frame, profile = result.dump(59), read_profile(result.directory)
     inside = np.sum((frame.positions[:, 0] >= frame.low[0]) & (frame.positions[:, 0] <= frame.high[0]))
     assert inside < len(frame.ids)
