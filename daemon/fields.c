@@ -3,14 +3,27 @@
 #include "base/log.h"
 #include "md/report.h"
 #include "vtk/grid.h"
+#include "vtk/xml.h"
 
 #include <stdlib.h>
+
+enum { CELL_BYTES = 6 * sizeof(double), ARRAYS = 4 + 3 /* the fields and the axes */ };
+
+uint64_t rmd_fields_bytes(const rmd_model *model)
+{
+    uint64_t cells = 1, edges = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        cells *= (uint64_t)model->grid[axis];
+        edges += (uint64_t)model->grid[axis] + 1;
+    }
+    return RMD_VTK_XML_BYTES + ARRAYS * RMD_VTK_ELEMENT_BYTES + cells * CELL_BYTES + edges * sizeof(double);
+}
 
 rmd_status rmd_fields_write(const char *path, const rmd_model *model, const rmd_physics *physics,
                             const uint64_t *words, double time, bool compress, rmd_team *team)
 {
     size_t cells = rmd_mesh_cells(&physics->grid);
-    double *density = calloc(cells, RMD_GRID_CELL_BYTES);
+    double *density = calloc(cells, CELL_BYTES);
     if (!density)
         return RMD_NO_MEMORY();
     double *temperature = density + cells;

@@ -5,7 +5,8 @@
 #include "base/team.h"
 #include "md/state.h"
 
-enum { RMD_GRID_CELL_BYTES = 6 * sizeof(double) }; /* in the file, uncompressed */
+/* About the size of the file, uncompressed. */
+uint64_t rmd_fields_bytes(const rmd_model *model);
 
 /* Writes the draft of `path`. `words` is the grid's part of a report. */
 rmd_status rmd_fields_write(const char *path, const rmd_model *model, const rmd_physics *physics,

@@ -82,7 +82,6 @@ static rmd_status look_at_gpu(planning *self, uint64_t *free_bytes)
 static void size_outputs(planning *self)
 {
     const rmd_outline *outline = &self->system.outline;
-    const int32_t *grid = outline->model.grid;
     rmd_snapshot_info dump = {.model = &outline->model,
                               .fraction = self->c.output.particles_fraction,
                               .compress = self->c.output.compress};
@@ -93,8 +92,7 @@ static void size_outputs(planning *self)
                                               outline->slices * sizeof(rmd_block_header)};
     *next++ = (output_size){"dump", rmd_snapshot_bytes(&dump)};
     *next++ = (output_size){"particles", rmd_snapshot_bytes(&particles)};
-    *next++ = (output_size){"grid",
-                            (uint64_t)grid[0] * (uint64_t)grid[1] * (uint64_t)grid[2] * RMD_GRID_CELL_BYTES};
+    *next++ = (output_size){"grid", rmd_fields_bytes(&outline->model)};
     *next++ = (output_size){"profile", (uint64_t)self->c.output.profile.bins * CSV_ROW_BYTES};
     *next = (output_size){"thermo", CSV_ROW_BYTES};
 }
