@@ -44,8 +44,8 @@ const size_t rmd_section_count = RMD_COUNT_OF(rmd_sections);
 
 /* A key is named after its field. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a member designator cannot stand in parentheses. */
-#define KEY(support_, section_, name_, type_)                                                     \
-    .section = #section_, .name = #name_, .support = RMD_##support_, .type = &rmd_##type_##_type, \
+#define KEY(section_, name_, type_)                                    \
+    .section = #section_, .name = #name_, .type = &rmd_##type_##_type, \
     .offset = offsetof(rmd_case, section_.name_)
 #define IN_RECORD(record_, section_, name_, type_) \
     .section = #section_, .name = #name_, .type = &rmd_##type_##_type, .offset = offsetof(record_, name_)
@@ -55,7 +55,6 @@ const size_t rmd_section_count = RMD_COUNT_OF(rmd_sections);
 #define HOLD(name_, type_) IN_RECORD(rmd_hold_section, hold, name_, type_)
 #define PAIR(name_, type_) IN_RECORD(rmd_pair_section, pair, name_, type_)
 #define THERMOSTAT(name_, type_) IN_RECORD(rmd_thermostat, thermostat, name_, type_)
-#define NO_FIELD(section_, name_) .section = #section_, .name = #name_, .support = RMD_REFUSED
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define POSITIVE .reals = {1e-30, 1e30}
 #define NOT_NEGATIVE .reals = {0, 1e30}
@@ -71,21 +70,20 @@ enum {
 };
 
 const rmd_key rmd_keys[] = {
-    {KEY(WORKS, system, units, choice), CHOICES("lj", "metal", "real"), .preset = "lj",
+    {KEY(system, units, choice), CHOICES("lj", "metal", "real"), .preset = "lj",
      .help = "the system of units"},
-    {KEY(WORKS, system, lattice, choice), CHOICES("", "fcc", "bcc", "sc"),
-     .help = "the lattice to start from"},
-    {KEY(WORKS, system, cells, integers), COUNT_TO(1000000), .help = "unit cells in x y z"},
-    {KEY(WORKS, system, density, real), POSITIVE, .help = "atoms per volume"},
-    {KEY(WORKS, system, spacing, real), POSITIVE, .help = "the lattice constant"},
-    {KEY(WORKS, system, file, path), .help = "a LAMMPS data file to start from"},
-    {KEY(WORKS, system, replicate, integers), COUNT_TO(1000000), .preset = "1", .help = "copies in x y z"},
-    {KEY(WORKS, system, box, reals), NOT_NEGATIVE, .preset = "0",
+    {KEY(system, lattice, choice), CHOICES("", "fcc", "bcc", "sc"), .help = "the lattice to start from"},
+    {KEY(system, cells, integers), COUNT_TO(1000000), .help = "unit cells in x y z"},
+    {KEY(system, density, real), POSITIVE, .help = "atoms per volume"},
+    {KEY(system, spacing, real), POSITIVE, .help = "the lattice constant"},
+    {KEY(system, file, path), .help = "a LAMMPS data file to start from"},
+    {KEY(system, replicate, integers), COUNT_TO(1000000), .preset = "1", .help = "copies in x y z"},
+    {KEY(system, box, reals), NOT_NEGATIVE, .preset = "0",
      .help = "edges of a larger box around the atoms; 0 keeps an edge"},
-    {KEY(WORKS, system, boundary, faces), CHOICES("periodic", "reflect", "absorb"), .preset = "periodic",
+    {KEY(system, boundary, faces), CHOICES("periodic", "reflect", "absorb"), .preset = "periodic",
      .help = "the faces in x y z"},
-    {KEY(WORKS, system, temperature, real), NOT_NEGATIVE, .help = "draw velocities at this temperature"},
-    {KEY(WORKS, system, seed, integer), .integers = {INT64_MIN, INT64_MAX}, .preset = "1",
+    {KEY(system, temperature, real), NOT_NEGATIVE, .help = "draw velocities at this temperature"},
+    {KEY(system, seed, integer), .integers = {INT64_MIN, INT64_MAX}, .preset = "1",
      .help = "the seed of the random numbers"},
 
     {SPECIES(mass, real), POSITIVE, .help = "the mass of an atom"},
@@ -102,17 +100,16 @@ const rmd_key rmd_keys[] = {
      .help = "the types that ignore forces"},
     {HOLD(velocity, reals), ANY_SIGN, .preset = "0", .help = "their velocity in x y z"},
 
-    {KEY(WORKS, potential, style, choice), CHOICES("lj", "table", "eam", "eam/alloy", "eam/fs"),
-     .preset = "lj", .help = "the kind of potential"},
-    {KEY(WORKS, potential, cutoff, real), POSITIVE, .styles = LJ | TABLE,
-     .help = "the range of the potential"},
-    {KEY(WORKS, potential, shift, flag), .preset = "no", .styles = LJ,
+    {KEY(potential, style, choice), CHOICES("lj", "table", "eam", "eam/alloy", "eam/fs"), .preset = "lj",
+     .help = "the kind of potential"},
+    {KEY(potential, cutoff, real), POSITIVE, .styles = LJ | TABLE, .help = "the range of the potential"},
+    {KEY(potential, shift, flag), .preset = "no", .styles = LJ,
      .help = "shift the energy to 0 at the cutoff"},
-    {KEY(WORKS, potential, tail, flag), .preset = "no", .styles = LJ, .help = "add long-range corrections"},
-    {KEY(WORKS, potential, mix, choice), CHOICES("geometric", "arithmetic"), .preset = "geometric",
-     .styles = LJ, .help = "the rule for unlike pairs"},
-    {KEY(WORKS, potential, file, path), .styles = TABLE | EAM, .help = "an EAM file, or the pairs' table"},
-    {KEY(WORKS, potential, elements, elements), .styles = EAM, .help = "the element of each species"},
+    {KEY(potential, tail, flag), .preset = "no", .styles = LJ, .help = "add long-range corrections"},
+    {KEY(potential, mix, choice), CHOICES("geometric", "arithmetic"), .preset = "geometric", .styles = LJ,
+     .help = "the rule for unlike pairs"},
+    {KEY(potential, file, path), .styles = TABLE | EAM, .help = "an EAM file, or the pairs' table"},
+    {KEY(potential, elements, elements), .styles = EAM, .help = "the element of each species"},
 
     {PAIR(epsilon, real), NOT_NEGATIVE, .styles = LJ, .help = "the depth of the well"},
     {PAIR(sigma, real), POSITIVE, .styles = LJ, .help = "the distance at which the unshifted energy is 0"},
@@ -120,9 +117,9 @@ const rmd_key rmd_keys[] = {
     {PAIR(file, path), .styles = TABLE | FUNCFL, .help = "a LAMMPS pair table, or one species' EAM file"},
     {PAIR(keyword, text), .styles = TABLE, .help = "the section of the table"},
 
-    {KEY(WORKS, neighbor, every, integer), COUNT_TO(RMD_MAX_EVERY), .preset = "10",
+    {KEY(neighbor, every, integer), COUNT_TO(RMD_MAX_EVERY), .preset = "10",
      .help = "steps in a pass, which share one neighbour list"},
-    {KEY(WORKS, neighbor, skin, real), NOT_NEGATIVE, .help = "how far the list reaches past the cutoff"},
+    {KEY(neighbor, skin, real), NOT_NEGATIVE, .help = "how far the list reaches past the cutoff"},
 
     {THERMOSTAT(style, choice), CHOICES("langevin", "rescale", "csvr"), .required = true, .removes = true,
      .help = "langevin, rescale or csvr"},
@@ -134,50 +131,48 @@ const rmd_key rmd_keys[] = {
     {THERMOSTAT(components, components), .preset = "x y z",
      .help = "the velocity components that it acts on"},
 
-    {KEY(WORKS, run, steps, last_step), STEPS_FROM(0), .help = "the number of the last step, or forever"},
-    {KEY(WORKS, run, first_step, integer), STEPS_FROM(0), .preset = "0",
-     .help = "the number of the first step"},
-    {KEY(WORKS, run, timestep, real), POSITIVE, .preset = "0.005", .help = "the length of a step"},
-    {KEY(WORKS, run, device, device), CHOICES("auto", "cpu", "gpu"), .integers = {0, 1023}, .preset = "auto",
+    {KEY(run, steps, last_step), STEPS_FROM(0), .help = "the number of the last step, or forever"},
+    {KEY(run, first_step, integer), STEPS_FROM(0), .preset = "0", .help = "the number of the first step"},
+    {KEY(run, timestep, real), POSITIVE, .preset = "0.005", .help = "the length of a step"},
+    {KEY(run, device, device), CHOICES("auto", "cpu", "gpu"), .integers = {0, 1023}, .preset = "auto",
      .help = "where to compute"},
-    {KEY(WORKS, run, precision, choice), CHOICES("mixed", "double"), .preset = "mixed",
+    {KEY(run, precision, choice), CHOICES("mixed", "double"), .preset = "mixed",
      .help = "the arithmetic of the pair forces"},
-    {KEY(WORKS, run, threads, integer), COUNT_TO(1024), .help = "CPU threads"},
-    {KEY(WORKS, run, workers, integer), COUNT_TO(64), .help = "passes per rank and lap"},
-    {KEY(WORKS, run, memory, bytes), .reals = {1, 0x1p60}, .help = "cap on the working slots"},
-    {KEY(WORKS, run, wall_time, duration), .help = "checkpoint and stop before HH:MM:SS have passed"},
+    {KEY(run, threads, integer), COUNT_TO(1024), .help = "CPU threads"},
+    {KEY(run, workers, integer), COUNT_TO(64), .help = "passes per rank and lap"},
+    {KEY(run, memory, bytes), .reals = {1, 0x1p60}, .help = "cap on the working slots"},
+    {KEY(run, wall_time, duration), .help = "checkpoint and stop before HH:MM:SS have passed"},
 
-    {KEY(WORKS, ring, transport, choice), CHOICES("auto", "mpi", "ucx"), .preset = "auto",
+    {KEY(ring, transport, choice), CHOICES("auto", "mpi", "ucx"), .preset = "auto",
      .help = "how blocks travel between ranks"},
-    {KEY(WORKS, ring, nodes, addresses), .help = "HOST:PORT of each rank"},
-    {KEY(WORKS, ring, rails, names), .help = "network devices to spread blocks over"},
-    {KEY(WORKS, ring, key_file, path), .help = "the secret that the nodes share"},
-    {KEY(WORKS, ring, timeout, real), .reals = {0.001, 1e6}, .preset = "60",
+    {KEY(ring, nodes, addresses), .help = "HOST:PORT of each rank"},
+    {KEY(ring, rails, names), .help = "network devices to spread blocks over"},
+    {KEY(ring, key_file, path), .help = "the secret that the nodes share"},
+    {KEY(ring, timeout, real), .reals = {0.001, 1e6}, .preset = "60",
      .help = "seconds until a silent peer counts as lost"},
 
-    {KEY(WORKS, output, directory, path), .help = "where the results go"},
-    {KEY(WORKS, output, thermo_every, integer), STEPS_FROM(0), .preset = "100",
+    {KEY(output, directory, path), .help = "where the results go"},
+    {KEY(output, thermo_every, integer), STEPS_FROM(0), .preset = "100",
      .help = "steps between rows of thermo.csv; 0 is only the first and the last"},
-    {KEY(WORKS, output, dump_every, integer), STEPS_FROM(0), .preset = "0",
+    {KEY(output, dump_every, integer), STEPS_FROM(0), .preset = "0",
      .help = "steps between LAMMPS dumps; 0 is never"},
-    {KEY(WORKS, output, particles_every, integer), STEPS_FROM(0), .preset = "0",
+    {KEY(output, particles_every, integer), STEPS_FROM(0), .preset = "0",
      .help = "steps between VTK files of the atoms; 0 is never"},
-    {KEY(WORKS, output, grid_every, integer), STEPS_FROM(0), .preset = "0",
+    {KEY(output, grid_every, integer), STEPS_FROM(0), .preset = "0",
      .help = "steps between VTK files of the fields; 0 is never"},
-    {KEY(WORKS, output, profile_every, integer), STEPS_FROM(0), .preset = "0",
+    {KEY(output, profile_every, integer), STEPS_FROM(0), .preset = "0",
      .help = "steps between profiles; 0 is never"},
-    {KEY(WORKS, output, particles_fraction, real), .reals = {1e-30, 1}, .preset = "1",
+    {KEY(output, particles_fraction, real), .reals = {1e-30, 1}, .preset = "1",
      .help = "the share of the atoms in their VTK files"},
-    {KEY(WORKS, output, grid, integers), COUNT_TO(1000000), .help = "grid cells in x y z"},
-    {KEY(WORKS, output, profile, profile), CHOICES("x", "y", "z"), COUNT_TO(1000000),
+    {KEY(output, grid, integers), COUNT_TO(1000000), .help = "grid cells in x y z"},
+    {KEY(output, profile, profile), CHOICES("x", "y", "z"), COUNT_TO(1000000),
      .help = "the axis and the number of bins"},
-    {KEY(WORKS, output, profile_sample, integer), STEPS_FROM(1),
-     .help = "steps between samples of the profile"},
-    {KEY(WORKS, output, average_from, integer), STEPS_FROM(0), .help = "the first step of the means"},
-    {KEY(WORKS, output, compress, flag), .preset = "yes", .help = "compress VTK files"},
-    {KEY(WORKS, output, checkpoint_every, interval), STEPS_FROM(0), .reals = {0.001, 1e9}, .preset = "15min",
+    {KEY(output, profile_sample, integer), STEPS_FROM(1), .help = "steps between samples of the profile"},
+    {KEY(output, average_from, integer), STEPS_FROM(0), .help = "the first step of the means"},
+    {KEY(output, compress, flag), .preset = "yes", .help = "compress VTK files"},
+    {KEY(output, checkpoint_every, interval), STEPS_FROM(0), .reals = {0.001, 1e9}, .preset = "15min",
      .help = "steps or time between checkpoints; 0 is only at the end; never"},
-    {KEY(WORKS, output, checkpoint_keep, integer), COUNT_TO(1000000), .preset = "2",
+    {KEY(output, checkpoint_keep, integer), COUNT_TO(1000000), .preset = "2",
      .help = "how many checkpoints stay"},
 };
 const size_t rmd_key_count = RMD_COUNT_OF(rmd_keys);
@@ -201,7 +196,7 @@ const rmd_key *rmd_key_named(const char *section, const char *name)
 const rmd_key *rmd_key_next(const rmd_section *section, const rmd_key *key)
 {
     for (key = key ? key + 1 : rmd_keys; key < rmd_keys + rmd_key_count; key++)
-        if (key->support == RMD_WORKS && strcmp(key->section, section->name) == 0)
+        if (strcmp(key->section, section->name) == 0)
             return key;
     return NULL;
 }

@@ -4,10 +4,7 @@
 
 #include "formats/case.h"
 
-#define RMD_UNSUPPORTED "not supported by this version"
 #define RMD_MAX_STEP INT64_C(999999999999999999)
-
-typedef enum { RMD_WORKS, RMD_REFUSED } rmd_support;
 
 typedef enum {
     RMD_NO_ARGUMENTS,
@@ -30,9 +27,8 @@ typedef struct {
 
 typedef struct {
     const char *section, *name;
-    rmd_support support; /* a refused key is an error in a case, and is left out of a formatted one */
-    const struct rmd_value_type *type; /* NULL for a refused key that has no field */
-    size_t offset;                     /* of the field in its section's record */
+    const struct rmd_value_type *type;
+    size_t offset; /* of the field in its section's record */
     const char *help;
     const char *preset; /* the default, as a user would write it; if NULL, the field of the blank record */
     unsigned styles;    /* a bit for each rmd_style to which it means something; 0 for all */
@@ -58,7 +54,7 @@ extern const rmd_pair_section rmd_blank_pair;
 const rmd_section *rmd_section_of(const rmd_key *key);
 /* NULL if there is none. */
 const rmd_key *rmd_key_named(const char *section, const char *name);
-/* The section's next key that is not refused: the first after NULL, and NULL after the last. */
+/* The section's next key: the first after NULL, and NULL after the last. */
 const rmd_key *rmd_key_next(const rmd_section *section, const rmd_key *key);
 
 static inline bool rmd_key_applies(const rmd_key *key, rmd_style style)

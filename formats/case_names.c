@@ -144,8 +144,6 @@ rmd_status rmd_key_find(const char *origin, const rmd_place *place, const char *
     if (strcasecmp(name, key->name) != 0)
         return RMD_FAIL(RMD_INPUT, "%s: unknown key '%.80s' in [%s]; did you mean '%s'?", origin, name,
                         rmd_place_heading(place).text, key->name);
-    if (key->support == RMD_REFUSED)
-        return RMD_FAIL(RMD_INPUT, "%s: %s.%s is " RMD_UNSUPPORTED, origin, home->prefix, key->name);
     *out = key;
     return RMD_OK;
 }

@@ -303,19 +303,6 @@ static void unknown_names_get_the_nearest(void **state)
     assert_files_refused(refusals, RMD_COUNT_OF(refusals));
 }
 
-static void what_does_not_work_is_refused_as_unsupported(void **state)
-{
-    (void)state;
-    for (const rmd_section *section = rmd_sections; section < rmd_sections + rmd_section_count; section++) {
-        for (const rmd_key *key = rmd_keys; key < rmd_keys + rmd_key_count; key++) {
-            char setting[128];
-            snprintf(setting, sizeof setting, "%s.%s=1", section->prefix, key->name);
-            if (key->support == RMD_REFUSED && strcmp(key->section, section->name) == 0)
-                assert_refused(MELT, SET(setting), "is not supported by this version");
-        }
-    }
-}
-
 static void keys_are_checked_against_each_other(void **state)
 {
     (void)state;
@@ -624,8 +611,6 @@ static void malformed_values_are_named(void **state)
 static void lists_grow_in_the_file_and_are_replaced_by_settings(void **state)
 {
     (void)state;
-    if (key_named("nodes")->support == RMD_REFUSED)
-        skip();
     static const char text[] = MELT "[ring]\nnodes = a:1, b:2\nnodes = c:3\nkey_file = key\n";
     char *formatted = format_and_free(load(text, NULL));
     rmd_case c = load(formatted, NULL);
@@ -654,7 +639,6 @@ int main(void)
         cmocka_unit_test(files_that_are_no_case_are_named),
         cmocka_unit_test(impossible_values_are_named),
         cmocka_unit_test(unknown_names_get_the_nearest),
-        cmocka_unit_test(what_does_not_work_is_refused_as_unsupported),
         cmocka_unit_test(keys_are_checked_against_each_other),
         cmocka_unit_test(sections_with_arguments_are_read_and_written),
         cmocka_unit_test(metals_have_their_timestep_and_elements),
