@@ -17,7 +17,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE pytest.ini scripts/common.sh scripts/install-deps scripts/lint scripts/ringmd scripts/test
 
 include base/Makefile.inc
 include blocks/Makefile.inc
@@ -32,4 +32,10 @@ include formats/potentials.inc
 include vtk/Makefile.inc
 include daemon/Makefile.inc
 include systemd/Makefile.inc
+include docs/Makefile.inc
+include bench/Makefile.inc
 include tests/Makefile.inc
+
+# Some folders are distributed whole.
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +

@@ -1,14 +1,8 @@
 # systemd looks in lib, whatever libdir is.
 systemdunitdir = $(prefix)/lib/systemd/system
 sysusersdir = $(prefix)/lib/sysusers.d
-systemdexamplesdir = $(docdir)/examples/systemd
-slurmexamplesdir = $(docdir)/examples/slurm
 
 dist_sysusers_DATA = systemd/ringmd.conf
-dist_systemdexamples_DATA = examples/systemd/big.ini examples/systemd/ring.conf
-dist_slurmexamples_DATA = examples/slurm/job.sh
-servicedocdir = $(docdir)
-dist_servicedoc_DATA = docs/services.md
 EXTRA_DIST += systemd/ringmd@.service.in
 
 # Filled in here, so that `make install prefix=...` gets its own paths.

@@ -1,3 +1,5 @@
+EXTRA_DIST += tests/fixtures tests/system
+
 if HAVE_CMOCKA
 include tests/unit/checkpoint.inc
 include tests/unit/core.inc

@@ -13,5 +13,3 @@ libtransport_a_SOURCES += transport/handshake.c transport/handshake.h transport/
 
 # For whoever links libtransport.a.
 TRANSPORT_LIBS = $(MPI_LIBS) $(UCX_LIBS) $(UV_LIBS) $(SODIUM_LIBS)
-
-include bench/rails.inc

@@ -1,4 +1,4 @@
 check_PROGRAMS += bench/rails
 bench_rails_SOURCES = bench/rails.c
 bench_rails_LDADD = libtransport.a libbase.a $(TRANSPORT_LIBS)
-EXTRA_DIST += bench/rails.sh
+EXTRA_DIST += bench/control.py bench/rails.sh bench/run.py bench/speed bench/validate.py bench/validation
