@@ -6,8 +6,8 @@ EXTRA_DIST += device/embed.h device/transfer.cu
 
 if HAVE_CUDA
 # As in the C code, a multiply-add is fused only where the source says so.
-NVCC_COMPILE = $(NVCC) -fatbin -std=c++17 -O3 -lineinfo --fmad=false $(NVCC_WERROR) $(NVCC_TARGETS) \
-	-I$(top_srcdir) $(NVCCFLAGS)
+NVCC_COMPILE = $(NVCC) -fatbin --threads 0 -std=c++17 -O3 -lineinfo --fmad=false $(NVCC_WERROR) \
+	$(NVCC_TARGETS) -I$(top_srcdir) $(NVCCFLAGS)
 if WERROR
 NVCC_WERROR = --Werror all-warnings
 endif

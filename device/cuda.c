@@ -45,7 +45,7 @@ unsigned rmd_gpu_count(const char **why_none)
 #ifdef HAVE_CUDA
     *why_none = rmd_driver_load();
 #else
-    *why_none = "this ringmd was built without nvcc";
+    *why_none = "this ringmd was built for the CPU only";
 #endif
     int count = 0;
     if (!*why_none && (rmd_driver.cuDeviceGetCount(&count) != RMD_CU_SUCCESS || count == 0))

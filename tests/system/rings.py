@@ -52,10 +52,15 @@ ENVIRONMENT = {
 
 
 def free_ports(count):
-    """From below the range that the kernel hands out, so that no outgoing connection takes one."""
+    """From below the range that the kernel hands out, so that no outgoing connection takes one.
+
+    Each of pytest-xdist's workers has its own share, since a port looks free until its rank has started.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    share = range(20000 + worker, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
     ports = set()
     while len(ports) < count:
-        port = random.SystemRandom().randrange(20000, 32000)
+        port = random.SystemRandom().choice(share)
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))
