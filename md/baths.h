@@ -26,6 +26,13 @@
 
 #include <Random123/philox.h>
 
+/* This code is compiled for any CPU, where fma may be a slow call. */
+#ifdef __CUDACC__
+#define RMD_FMA fma
+#else
+#define RMD_FMA(a, b, c) ((a) * (b) + (c))
+#endif
+
 /* What a thermostat does to a slice in one step. */
 typedef struct {
     double strength; /* Langevin: the noise for a mass of 1. Else the factor on the velocities */
@@ -95,7 +102,7 @@ RMD_INLINE void rmd_draw_uniform(int64_t seed, int64_t step, uint32_t bath, uint
         {(uint32_t)subject, (uint32_t)(subject >> 32), (uint32_t)step, (uint32_t)(step >> 32) | bath << 28}};
     philox4x32_ctr_t bits = philox4x32(counter, key);
     for (int i = 0; i < 4; i++)
-        uniform[i] = ((int32_t)bits.v[i] + 0.5) * 0x1p-32;
+        uniform[i] = RMD_FMA((double)(int32_t)bits.v[i], 0x1p-32, 0x1p-33);
 }
 
 /* A normal number (Box and Muller), and a uniform one in (0, 1). */
@@ -129,27 +136,37 @@ RMD_INLINE double rmd_draw_chi_squared(int64_t seed, int64_t step, uint32_t bath
     }
 }
 
-RMD_INLINE double rmd_bath_target(const rmd_bath *bath, const rmd_target *target, int64_t step)
+/* kT at this beat. */
+RMD_INLINE double rmd_bath_target(const rmd_physics *physics, const rmd_slot *slot, uint32_t beat,
+                                  uint32_t index)
 {
-    if (step >= bath->ramp[1])
+    const int64_t *ramp = physics->details->baths[index].ramp;
+    const rmd_target *target = &slot->targets[index];
+    int64_t step = slot->first_step + beat - 1;
+    if (step >= ramp[1])
         return target->to;
-    double done =
-        (double)RMD_MAX(step - bath->ramp[0], 0) / (double)RMD_MAX(bath->ramp[1] - bath->ramp[0], 1);
+    double done = (double)RMD_MAX(step - ramp[0], 0) / (double)RMD_MAX(ramp[1] - ramp[0], 1);
     return target->from + done * (target->to - target->from);
+}
+
+RMD_INLINE rmd_bath_setting rmd_set_langevin(const rmd_physics *physics, const rmd_slot *slot, uint32_t beat,
+                                             uint32_t index)
+{
+    double power = rmd_bath_target(physics, slot, beat, index) * physics->details->baths[index].rate;
+    rmd_bath_setting setting = {sqrt(24 * power / physics->timestep), {0, 0, 0}};
+    return setting;
 }
 
 RMD_INLINE rmd_bath_setting rmd_set_bath(const rmd_physics *physics, const rmd_slot *slot, uint32_t beat,
                                          uint32_t index)
 {
     const rmd_bath *bath = &physics->details->baths[index];
+    if (bath->style == RMD_LANGEVIN)
+        return rmd_set_langevin(physics, slot, beat, index);
     int64_t step = slot->first_step + beat - 1;
-    double kt = rmd_bath_target(bath, &slot->targets[index], step);
+    double kt = rmd_bath_target(physics, slot, beat, index);
     double share = RMD_MIN(physics->timestep * bath->rate, 1.0);
     rmd_bath_setting setting = {1, {0, 0, 0}};
-    if (bath->style == RMD_LANGEVIN) {
-        setting.strength = sqrt(24 * kt * bath->rate / physics->timestep);
-        return setting;
-    }
     const uint64_t *words = rmd_bath_words(physics, slot, beat - 1) + (size_t)index * RMD_BATH_WORDS;
     double atoms = rmd_fixed_sum(words, RMD_BATH_ATOMS);
     double squares = rmd_fixed_sum(words, RMD_BATH_SQUARES);
@@ -207,11 +224,13 @@ RMD_INLINE void rmd_add_drag(const rmd_physics *physics, uint32_t index, const r
         double power = 0;
         double growth = 0;
         rmd_draw_uniform(bath->seed, step, index, (uint64_t)id, noise);
+        double amplitude = atom->root_mass * setting->strength;
+        double friction = -atom->mass * bath->rate;
         for (int axis = 0; axis < 3; axis++) {
-            double force = bath->acts[axis] * (atom->root_mass * setting->strength * noise[axis] -
-                                               atom->mass * bath->rate * atom->velocity[axis]);
-            power += force * atom->velocity[axis];
-            growth += force * (0.5 * (atom->force[axis] + force) + atom->drag[axis]);
+            double force =
+                bath->acts[axis] * RMD_FMA(amplitude, noise[axis], friction * atom->velocity[axis]);
+            power = RMD_FMA(force, atom->velocity[axis], power);
+            growth = RMD_FMA(force, RMD_FMA(0.5, atom->force[axis] + force, atom->drag[axis]), growth);
             atom->drag[axis] += force;
         }
         double half_step = 0.5 * physics->timestep;

@@ -73,6 +73,7 @@ RMD_INLINE rmd_survey *rmd_survey_of(const rmd_slot *slot)
 #ifdef __CUDACC__
 RMD_INLINE void rmd_atomic_add(void *word, int64_t value)
 {
+    __builtin_assume(__isGlobal(word)); /* so that nothing waits for the old value */
     atomicAdd(static_cast<unsigned long long *>(word), static_cast<unsigned long long>(value));
 }
 

@@ -7,8 +7,9 @@
  *
  * A reflecting face mirrors the new position and velocity, as LAMMPS's fix wall/reflect does.
  *
- * `plain` promises one free species and no thermostat. It only leaves work out, and changes no bit. On the
- * GPU a whole warp makes each call, and a lane with no atom passes NO_ATOM. */
+ * `plain` promises one free species and at most one thermostat, a Langevin one; `settings` of NULL promise
+ * none. They only leave work out, and change no bit. On the GPU a whole warp makes each call, and a lane with
+ * no atom passes NO_ATOM. */
 #ifndef RMD_STEP_H
 #define RMD_STEP_H
 
@@ -81,8 +82,8 @@ RMD_INLINE rmd_mover rmd_push_atom(const rmd_physics *physics, const rmd_stepper
     rmd_mover atom = rmd_load_atom(physics, stepper, index, plain);
     for (int axis = 0; axis < 3; axis++)
         atom.force[axis] = physics->force_unit * force[axis];
-    for (uint32_t bath = 0; !plain && bath < physics->baths; bath++)
-        if (!(physics->scaling >> bath & 1))
+    for (uint32_t bath = 0; settings && bath < physics->baths && !(plain && bath > 0); bath++)
+        if (plain || !(physics->scaling >> bath & 1))
             rmd_add_drag(physics, bath, &settings[bath], stepper->slot->first_step + stepper->beat - 1,
                          index == RMD_NO_ATOM ? 0 : rmd_atom_id(stepper, index), stepper->lag, &atom, tally);
     return atom;

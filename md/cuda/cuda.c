@@ -218,14 +218,24 @@ rmd_tiling rmd_cuda_tiling(const rmd_gpu_info *gpu, const rmd_model *model)
     return tiling;
 }
 
+/* The leanest variant that can take the run's steps. */
+static const char *step_name(const rmd_model *model, const rmd_physics *physics)
+{
+    bool mixed = model->precision == RMD_PRECISION_MIXED;
+    if (physics->plain)
+        return mixed ? "plain_mixed" : "plain_double";
+    if (physics->pairing.law != RMD_LAW_LJ)
+        return mixed ? "curves_mixed" : "curves_double";
+    if (physics->pairing.species == 1 && !model->species[0].held && physics->baths == 1 && !physics->scaling)
+        return mixed ? "stirred_mixed" : "stirred_double";
+    return mixed ? "lj_mixed" : "lj_double";
+}
+
 rmd_status rmd_cuda_kernels_create(rmd_device *gpu, const rmd_model *model, rmd_kernels **out)
 {
     rmd_precision precision = model->precision;
     rmd_physics physics = rmd_physics_make(model);
     bool mixed = precision == RMD_PRECISION_MIXED;
-    const char *plain = mixed ? "plain_mixed" : "plain_double";
-    const char *lj = mixed ? "lj_mixed" : "lj_double";
-    const char *curves = mixed ? "curves_mixed" : "curves_double";
     const char *names[KERNELS] = {[COUNT_BINS] = "count_bins",
                                   [SCAN_BINS] = "scan_bins",
                                   [FILL_BINS] = "fill_bins",
@@ -236,9 +246,7 @@ rmd_status rmd_cuda_kernels_create(rmd_device *gpu, const rmd_model *model, rmd_
                                   [BUILD_LISTS] = "build_lists",
                                   [DENSITY] = mixed ? "density_mixed" : "density_double",
                                   [DENSITY_UNLISTED] = "density_unlisted",
-                                  [STEP] = physics.plain                       ? plain
-                                           : physics.pairing.law == RMD_LAW_LJ ? lj
-                                                                               : curves,
+                                  [STEP] = step_name(model, &physics),
                                   [OBSERVE] = mixed ? "observe_mixed" : "observe_double",
                                   [STEP_UNLISTED] = "step_unlisted",
                                   [SUM_TILES] = "sum_tiles"};

@@ -8,6 +8,7 @@
 
 enum class variant {
     plain,   // one species of Lennard-Jones, and nothing else
+    stirred, // the same with a Langevin thermostat
     lj,      // Lennard-Jones, with any masses, holds and thermostats
     curves,  // likewise for tables and EAM
     observe, // any of those, and it writes down what is due
@@ -85,12 +86,11 @@ RMD_INLINE void prefetch_list_start(const rmd_slot &slot, const rmd_tile &tile, 
 }
 
 // What the end of the step will load.
-RMD_INLINE void prefetch_atom(const rmd_physics &physics, const rmd_stepper &stepper, uint32_t index,
-                              bool plain)
+RMD_INLINE void prefetch_atom(const rmd_stepper &stepper, uint32_t index, bool drawn)
 {
     for (int axis = 0; axis < 3; axis++)
         prefetch(stepper.velocities + axis * stepper.count + index);
-    if (!plain && physics.baths)
+    if (drawn)
         prefetch(stepper.velocities + (RMD_FIELD_ID - RMD_FIELD_VELOCITY) * stepper.count + index);
 }
 
@@ -107,11 +107,11 @@ RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const rmd_stepper &s
     prefetch_range(list.words + EARLY_WORDS * RMD_GROUP,
                    (max((head.y >> 16) / RMD_ENTRIES_PER_WORD, EARLY_WORDS) - EARLY_WORDS) * WORD_BYTES);
     if (VARIANT != variant::density && head.x != RMD_NO_ATOM)
-        prefetch_atom(launch.physics, stepper, head.x, VARIANT == variant::plain);
+        prefetch_atom(stepper, head.x, VARIANT != variant::plain && launch.physics.baths);
 #define SUM(law, mixture) \
     pair_summer<Real, law, mixture, OBSERVE>{pairing, halo, rows}.sum(head, word, list.words)
 #define SUM_ANY(law) (pairing.species > 1 ? SUM(law, true) : SUM(law, false))
-    if constexpr (VARIANT == variant::plain)
+    if constexpr (VARIANT == variant::plain || VARIANT == variant::stirred)
         return SUM(RMD_LAW_LJ, false);
     else if constexpr (VARIANT == variant::density)
         return SUM_ANY(RMD_LAW_DENSITY);
@@ -127,7 +127,8 @@ RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const rmd_stepper &s
 template <class Real, variant VARIANT, bool LISTED, int THREADS>
 RMD_INLINE void step_tile(const rmd_launch &launch)
 {
-    constexpr bool PLAIN = VARIANT == variant::plain;
+    constexpr bool PLAIN = VARIANT == variant::plain || VARIANT == variant::stirred;
+    constexpr bool BATHS = VARIANT != variant::plain && VARIANT != variant::density;
     __shared__ rmd_run runs[RMD_MAX_HALO_ROWS];
     __shared__ rmd_stepper stepper;
     __shared__ rmd_bath_setting settings[RMD_MAX_THERMOSTATS];
@@ -151,8 +152,9 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
         stepper = rmd_make_stepper(&physics, &slot, beat);
     find_runs(launch, tile, runs);
     // The last warp has the fewest runs to stage.
-    if (!PLAIN && VARIANT != variant::density && warp() == THREADS / RMD_WARP - 1 && lane() < physics.baths)
-        settings[lane()] = rmd_set_bath(&physics, &slot, beat, lane());
+    if (BATHS && warp() == THREADS / RMD_WARP - 1 && lane() < physics.baths)
+        settings[lane()] = PLAIN ? rmd_set_langevin(&physics, &slot, beat, lane())
+                                 : rmd_set_bath(&physics, &slot, beat, lane());
     const staged_halo<Real> halo = {RMD_DUMMIES + tile.halo};
     if constexpr (LISTED)
         halo.template fill<PLAIN>(launch, tile, runs, law);
@@ -175,7 +177,8 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
                 rmd_embed_atom(&physics, &slot, index, pairs.energy);
         } else {
             rmd_bath_tally tally = {rmd_bath_words(&physics, &slot, beat)};
-            rmd_mover atom = rmd_push_atom(&physics, &stepper, index, pairs.force, PLAIN, settings, &tally);
+            rmd_mover atom = rmd_push_atom(&physics, &stepper, index, pairs.force, PLAIN,
+                                           BATHS ? settings : nullptr, &tally);
             if constexpr (VARIANT == variant::observe)
                 observations.add(stepper, index, atom, pairs);
             rmd_move_atom(&physics, &stepper, index, &atom, PLAIN, settings, &tally);
@@ -192,11 +195,13 @@ RMD_INLINE void step_tile(const rmd_launch &launch)
     }
 
 STEP_KERNEL(plain_mixed, float, plain, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
+STEP_KERNEL(stirred_mixed, float, stirred, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
 STEP_KERNEL(lj_mixed, float, lj, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
 STEP_KERNEL(curves_mixed, float, curves, true, RMD_TILE_THREADS, RMD_WIDE_BLOCKS)
 STEP_KERNEL(observe_mixed, float, observe, true, RMD_TILE_THREADS, RMD_WIDE_BLOCKS)
 STEP_KERNEL(density_mixed, float, density, true, RMD_TILE_THREADS, RMD_MIXED_BLOCKS)
 STEP_KERNEL(plain_double, double, plain, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
+STEP_KERNEL(stirred_double, double, stirred, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
 STEP_KERNEL(lj_double, double, lj, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
 STEP_KERNEL(curves_double, double, curves, true, RMD_DOUBLE_THREADS, RMD_DOUBLE_BLOCKS)
 STEP_KERNEL(observe_double, double, observe, true, RMD_DOUBLE_THREADS, 1)
