@@ -17,6 +17,7 @@ import re
 import socket
 import subprocess
 import time
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,24 +51,29 @@ ENVIRONMENT = {
     "OMPI_MCA_plm": "isolated",  # needs no ssh
 }
 
+# Sockets that keep other tests off the latest ports; more of them than any one test needs.
+CLAIMS = deque(maxlen=64)
 
-def free_ports(count):
-    """From below the range that the kernel hands out, so that no outgoing connection takes one.
 
-    Each of pytest-xdist's workers has its own share, since a port looks free until its rank has started.
+def claim_port():
+    """From below the range that the kernel hands out, so that no outgoing connection takes it.
+
+    A port looks free until its rank listens, so tests claim it from each other by holding its UDP twin.
     """
-    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-    share = range(20000 + worker, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
-    ports = set()
-    while len(ports) < count:
-        port = random.SystemRandom().choice(share)
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-        ports.add(port)
-    return list(ports)
+    while True:
+        address = ("127.0.0.1", random.SystemRandom().randrange(20000, 32000))
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(address)
+            with socket.socket() as probe:
+                probe.bind(address)
+        except OSError:
+            claim.close()
+            continue
+        if len(CLAIMS) == CLAIMS.maxlen:
+            CLAIMS.popleft().close()
+        CLAIMS.append(claim)
+        return address[1]
 
 
 def is_instrumented():
@@ -286,7 +292,7 @@ class UCX(Launcher):
         """A ring of which no rank runs yet: see UcxRing.start_rank."""
         key = ringmd.write("ring.key", "the key that honest ranks hold\n")
         key.chmod(0o600)
-        nodes = ", ".join(f"127.0.0.1:{port}" for port in free_ports(self.ranks))
+        nodes = ", ".join(f"127.0.0.1:{claim_port()}" for _ in range(self.ranks))
         return UcxRing(ringmd, {"ring.nodes": nodes, "ring.key_file": key} | case, options, name)
 
     def start(self, ringmd, case, *options, name=None, own=None):

@@ -36,23 +36,37 @@ __attribute__((format(printf, 2, 3))) static void add(command *line, const char 
     assert_true(length >= 0);
 }
 
-/* From below the range of ports that the kernel hands out, so that no outgoing connection takes it. */
-static unsigned free_port(void)
+/* Returns the bound socket, or -1 if the port is taken. */
+static int bind_port(unsigned port, int type)
+{
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int bound = socket(AF_INET, type | SOCK_CLOEXEC, 0);
+    assert_true(bound >= 0);
+    if (bind(bound, (struct sockaddr *)&address, sizeof address) == 0)
+        return bound;
+    close(bound);
+    return -1;
+}
+
+/* From below the range of ports that the kernel hands out, so that no outgoing connection takes it.
+ * A port looks free until its rank listens, so tests claim it from each other by holding its UDP twin. */
+static unsigned claim_port(int *claim)
 {
     static unsigned next;
     if (next == 0)
         assert_int_equal(getrandom(&next, sizeof next, 0), sizeof next);
     for (;;) {
         unsigned port = 20000 + next++ % 12000;
-        struct sockaddr_in address = {.sin_family = AF_INET,
-                                      .sin_port = htons((uint16_t)port),
-                                      .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-        int probe = socket(AF_INET, SOCK_STREAM, 0);
-        assert_true(probe >= 0);
-        bool is_free = bind(probe, (struct sockaddr *)&address, sizeof address) == 0;
-        close(probe);
-        if (is_free)
+        *claim = bind_port(port, SOCK_DGRAM);
+        if (*claim < 0)
+            continue;
+        int probe = bind_port(port, SOCK_STREAM);
+        if (probe >= 0) {
+            close(probe);
             return port;
+        }
+        close(*claim);
     }
 }
 
@@ -100,7 +114,7 @@ int ring_setup(void **state)
     ring_write(self, "other-key", "the key that honest ranks lack");
     ring_write(self, "log", "");
     for (unsigned rank = 0; rank < MOST_RANKS; rank++)
-        self->ports[rank] = free_port();
+        self->ports[rank] = claim_port(&self->claims[rank]);
     set_environment();
     *state = self;
     return 0;
@@ -142,8 +156,10 @@ unsigned ring_count_in_log(const ring *self, const char *text)
 int ring_teardown(void **state)
 {
     ring *self = *state;
-    for (unsigned rank = 0; rank < MOST_RANKS; rank++)
+    for (unsigned rank = 0; rank < MOST_RANKS; rank++) {
         ring_kill(self, rank);
+        close(self->claims[rank]);
+    }
     scan_log(self, NULL);
     unsigned findings =
         scan_log(self, "Sanitizer") + scan_log(self, "runtime error") + scan_log(self, "check failed");

@@ -19,6 +19,7 @@ typedef struct {
 
     char folder[PATH_MAX]; /* also has "log", where all ranks write */
     unsigned ports[MOST_RANKS];
+    int claims[MOST_RANKS];      /* sockets that keep other tests off the ports */
     pid_t processes[MOST_RANKS]; /* by rank, and 0 once waited for; under MPI, mpirun is the first */
 } ring;
 
