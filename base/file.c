@@ -41,6 +41,13 @@ rmd_status rmd_make_directories(const char *path)
     return RMD_OK;
 }
 
+bool rmd_file_is_at(int descriptor, const char *path)
+{
+    struct stat held, named;
+    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_dev == named.st_dev &&
+           held.st_ino == named.st_ino;
+}
+
 rmd_status rmd_write_all(int descriptor, const char *path, const void *data, size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {

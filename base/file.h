@@ -6,6 +6,7 @@
 #include "base/status.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,6 +21,9 @@ typedef struct {
 rmd_status rmd_path(char path[PATH_MAX], const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Makes a directory and its missing parents. */
 rmd_status rmd_make_directories(const char *path);
+
+/* Whether `path` still names the file that is open as `descriptor`. */
+bool rmd_file_is_at(int descriptor, const char *path);
 
 /* Writes all of `data` at the descriptor's position. `path` is for the message. */
 rmd_status rmd_write_all(int descriptor, const char *path, const void *data, size_t bytes);

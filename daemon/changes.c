@@ -62,23 +62,19 @@ static void refuse_key(json_t *settings, rmd_request *request)
     }
 }
 
-static rmd_status try_setting(rmd_case *c, int64_t step, rmd_request *request)
+static rmd_status try_setting(rmd_case *c, const rmd_allowance *allowance, int64_t step, rmd_request *request)
 {
     rmd_log_divert_errors(request->error, sizeof request->error);
     rmd_status status = rmd_case_set(c, request->setting);
     if (status == RMD_OK && c->run.steps < step)
         status = RMD_FAIL(RMD_INPUT, "run.steps cannot be %" PRId64 ": the run is already at step %" PRId64,
                           c->run.steps, step);
+    if (status == RMD_OK) {
+        rmd_intervals intervals = rmd_intervals_of(c);
+        status = rmd_sizing_admit(allowance, &intervals);
+    }
     rmd_log_divert_errors(NULL, 0);
     return status;
-}
-
-/* A run that was cut short would else have few rows to average, or none. */
-static void keep_half_for_means(rmd_case *c, json_t *given)
-{
-    if (json_string_length(json_object_get(given, "output.average_from")) == 0)
-        c->output.average_from =
-            RMD_MIN(c->output.average_from, c->run.first_step + (c->run.steps - c->run.first_step) / 2);
 }
 
 static rmd_status record(const rmd_case *c, json_t *history, json_t *given, const char *key,
@@ -95,8 +91,8 @@ static rmd_status record(const rmd_case *c, json_t *history, json_t *given, cons
     return status;
 }
 
-static rmd_status change(rmd_case *c, json_t *history, json_t *given, json_t *before, int64_t step,
-                         rmd_request *request)
+static rmd_status change(rmd_case *c, json_t *history, json_t *given, json_t *before,
+                         const rmd_allowance *allowance, int64_t step, rmd_request *request)
 {
     const char *key = find_key(before, request->setting);
     if (!key) {
@@ -104,22 +100,22 @@ static rmd_status change(rmd_case *c, json_t *history, json_t *given, json_t *be
         return RMD_OK;
     }
     const char *old = json_string_value(json_object_get(before, key));
-    int64_t steps = c->run.steps;
-    if (try_setting(c, step, request) != RMD_OK)
+    if (try_setting(c, allowance, step, request) != RMD_OK)
         return rmd_settings_apply(c, key, old);
-    if (c->run.steps < steps)
-        keep_half_for_means(c, given);
+    if (!rmd_settings_text(given, "output.average_from")[0])
+        c->output.average_from = rmd_history_average_from(history, c->run.steps);
     RMD_TRY(record(c, history, given, key, request));
     rmd_note("set %s at step %" PRId64 "; it was %s", request->setting, step, old[0] ? old : "not given");
     return RMD_OK;
 }
 
-rmd_status rmd_change_case(rmd_case *c, json_t *history, json_t *given, int64_t step, rmd_request *request)
+rmd_status rmd_change_case(rmd_case *c, json_t *history, json_t *given, const rmd_allowance *allowance,
+                           int64_t step, rmd_request *request)
 {
     json_t *before = NULL;
     rmd_status status = rmd_settings_of(c, &before);
     if (status == RMD_OK)
-        status = change(c, history, given, before, step, request);
+        status = change(c, history, given, before, allowance, step, request);
     json_decref(before);
     return status;
 }

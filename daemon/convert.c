@@ -6,6 +6,7 @@
 #include "daemon/engine.h"
 #include "daemon/headroom.h"
 #include "daemon/health.h"
+#include "daemon/history.h"
 #include "daemon/snapshot.h"
 #include "daemon/system.h"
 #include "md/physics.h"
@@ -16,13 +17,12 @@
 typedef struct {
     rmd_system system;
     rmd_ring ring;
+    rmd_intervals intervals;
     rmd_sizing sizing;
     rmd_team *team;
     rmd_snapshot *snapshot;
     uint64_t atoms; /* written */
 } conversion;
-
-static const rmd_intervals EVERY_FRAME = {.dump = 1};
 
 static rmd_status make(void *context, rmd_block_header *header, void *payload)
 {
@@ -31,8 +31,9 @@ static rmd_status make(void *context, rmd_block_header *header, void *payload)
 
 static rmd_status plan(void *context, int64_t step, bool closed, rmd_lap *lap)
 {
+    const conversion *self = context;
     lap->itinerary =
-        (rmd_itinerary){.until = step, .every = 1, .close = 1, .orders = rmd_orders_of(&EVERY_FRAME)};
+        (rmd_itinerary){.until = step, .every = 1, .close = 1, .orders = rmd_orders_of(&self->intervals)};
     return RMD_OK;
 }
 
@@ -68,7 +69,10 @@ static rmd_status stream_frames(conversion *self)
     rmd_budget budget = {.host = rmd_free_host_bytes(), .ranks_on_host = 1};
     rmd_pipeline_times times;
     outline->model.every = 1;
-    rmd_sizing_init(&self->sizing, outline, &EVERY_FRAME, NULL, self->ring.threads);
+    self->intervals.dump = 1;
+    for (uint32_t i = 0; i < outline->model.thermostat_count; i++)
+        self->intervals.temperatures[i] = outline->model.thermostats[i].temperature;
+    rmd_sizing_init(&self->sizing, outline, &self->intervals, NULL, self->ring.threads);
     self->sizing.request.one_lap = true;
     rmd_layout layout = rmd_sizing_fit(&self->sizing, &budget);
     if (layout.fit != RMD_FITS)
@@ -80,11 +84,13 @@ static rmd_status stream_frames(conversion *self)
 
 static rmd_status convert(conversion *self, const char *from, const char *to)
 {
-    const rmd_outline *outline = &self->system.outline;
+    rmd_outline *outline = &self->system.outline;
     rmd_snapshot_info info = {.model = &outline->model, .fraction = 1, .compress = true};
     rmd_damage damage = {""};
     RMD_TRY(choose_format(to, &info.format));
     RMD_TRY(rmd_checkpoint_refuse(from, rmd_system_open(&self->system, from, &damage), &damage));
+    RMD_TRY(rmd_history_thermostats(rmd_checkpoint_manifest(self->system.checkpoint)->run, from,
+                                    &outline->model));
     info.step = outline->step;
     info.time = outline->epoch.time;
     self->ring.threads = rmd_usable_cores();

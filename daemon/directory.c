@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LOCK_FILE ".lock"
@@ -82,6 +83,30 @@ bool rmd_directory_has_mark(const char *directory, uint64_t mark)
     bool same = read(lock, &found, sizeof found) == sizeof found && found == mark;
     close(lock);
     return same;
+}
+
+bool rmd_directory_is_held(const char *directory, int lock)
+{
+    char path[PATH_MAX];
+    return rmd_path(path, "%s/" LOCK_FILE, directory) == RMD_OK && rmd_file_is_at(lock, path);
+}
+
+static rmd_status lost(const char *directory)
+{
+    return RMD_FAIL(RMD_MACHINE,
+                    "%s is no longer this run's directory: it or its " LOCK_FILE
+                    " was moved, removed or replaced. Nothing more is written there",
+                    directory);
+}
+
+rmd_status rmd_directory_check_lock(const char *directory, int lock)
+{
+    return rmd_directory_is_held(directory, lock) ? RMD_OK : lost(directory);
+}
+
+rmd_status rmd_directory_check_mark(const char *directory, uint64_t mark)
+{
+    return rmd_directory_has_mark(directory, mark) ? RMD_OK : lost(directory);
 }
 
 static off_t socket_offset(unsigned rank)
@@ -180,6 +205,29 @@ rmd_status rmd_directory_has_results(const char *directory, bool *has)
         *has |= access(path, F_OK) == 0;
     }
     return visit_all_entries(directory, notice, has);
+}
+
+typedef struct {
+    struct stat sought;
+    bool seen;
+} search;
+
+static rmd_status compare(const entry *found, void *context)
+{
+    search *self = context;
+    struct stat about;
+    self->seen |= lstat(found->path, &about) == 0 && about.st_dev == self->sought.st_dev &&
+                  about.st_ino == self->sought.st_ino;
+    return RMD_OK;
+}
+
+rmd_status rmd_directory_has_entry(const char *directory, const char *path, bool *has)
+{
+    search self = {.seen = false};
+    if (stat(path, &self.sought) == 0)
+        RMD_TRY(visit_all_entries(directory, compare, &self));
+    *has = self.seen;
+    return RMD_OK;
 }
 
 static rmd_status remove_file(const char *path)
@@ -283,13 +331,15 @@ rmd_status rmd_directory_checkpoints(const char *directory, int64_t **steps, siz
     return status;
 }
 
-rmd_status rmd_directory_prune(const char *directory, size_t keep)
+rmd_status rmd_directory_prune(const char *directory, size_t keep, int64_t spared)
 {
     char path[PATH_MAX];
     int64_t *steps = NULL;
     size_t count = 0;
     rmd_status status = rmd_directory_checkpoints(directory, &steps, &count);
     for (size_t i = 0; status == RMD_OK && i + keep < count; i++) {
+        if (steps[i] == spared)
+            continue;
         status = rmd_path(path, "%s/%s", directory, rmd_entry_at(RMD_CHECKPOINTS, steps[i]).text);
         status = status == RMD_OK ? rmd_checkpoint_remove(path) : status;
     }

@@ -31,6 +31,11 @@ rmd_status rmd_directory_lock(const char *directory, bool create, int *lock);
 /* Leaves a random mark in the lock, by which other ranks can tell that they see the same directory. */
 rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark);
 bool rmd_directory_has_mark(const char *directory, uint64_t mark);
+/* Whether the directory of this name is still the one that `lock` is in, and was not moved or removed. */
+bool rmd_directory_is_held(const char *directory, int lock);
+/* Both fail if it is not: the first for the holder of the lock, and the second for any rank. */
+rmd_status rmd_directory_check_lock(const char *directory, int lock);
+rmd_status rmd_directory_check_mark(const char *directory, uint64_t mark);
 /* After the mark, the lock lists the control socket of each rank, as `count` paths of PATH_MAX bytes. */
 rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count);
 /* For anyone. False past the last rank, and where there is no list to read. */
@@ -38,14 +43,16 @@ bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_M
 
 /* The functions below are for the holder of the lock. They remove nothing that ringmd did not write. */
 rmd_status rmd_directory_has_results(const char *directory, bool *has);
+/* Whether `path`, however it is spelled, is one of its checkpoints or snapshots. */
+rmd_status rmd_directory_has_entry(const char *directory, const char *path, bool *has);
 rmd_status rmd_directory_clear(const char *directory);
 rmd_status rmd_directory_drop_drafts(const char *directory);
 /* Removes the summary, all drafts, and the snapshots from `step` on. */
 rmd_status rmd_directory_rewind(const char *directory, int64_t step);
 /* The steps of the checkpoints, oldest first. The caller frees *steps. */
 rmd_status rmd_directory_checkpoints(const char *directory, int64_t **steps, size_t *count);
-/* Removes all checkpoints but the newest `keep`. */
-rmd_status rmd_directory_prune(const char *directory, size_t keep);
+/* Removes all checkpoints but the newest `keep` and that of the step `spared`, which may be -1. */
+rmd_status rmd_directory_prune(const char *directory, size_t keep, int64_t spared);
 /* Renames a checkpoint to STEP.damaged, where no run will look at it again. */
 rmd_status rmd_directory_set_aside(const char *directory, int64_t step);
 

@@ -2,7 +2,9 @@
 
 #include "base/log.h"
 #include "config.h"
+#include "daemon/directory.h"
 #include "daemon/settings.h"
+#include "daemon/thermostats.h"
 
 rmd_status rmd_history_make(const rmd_case *c, const rmd_outline *outline, json_t *given, json_t *earlier,
                             json_t **out)
@@ -12,10 +14,12 @@ rmd_status rmd_history_make(const rmd_case *c, const rmd_outline *outline, json_
     /* A resume from the run's own case.ini must not make its first case file look changed. */
     given = earlier ? json_object_get(earlier, "given") : given;
     json_t *warnings = earlier ? json_copy(json_object_get(earlier, "warnings")) : json_array();
-    *out = json_pack("{s:s, s:O, s:o, s:I, s:I, s:{s:I, s:f}, s:o}", "program", PACKAGE_STRING, "given",
+    json_int_t average_from =
+        earlier ? json_integer_value(json_object_get(earlier, "average_from")) : c->output.average_from;
+    *out = json_pack("{s:s, s:O, s:o, s:I, s:I, s:{s:I, s:f}, s:o, s:o}", "program", PACKAGE_STRING, "given",
                      given, "used", used, "first_step", (json_int_t)outline->first_step, "average_from",
-                     (json_int_t)c->output.average_from, "epoch", "step", (json_int_t)outline->epoch.step,
-                     "time", outline->epoch.time, "warnings", warnings);
+                     average_from, "epoch", "step", (json_int_t)outline->epoch.step, "time",
+                     outline->epoch.time, "warnings", warnings, "thermostats", rmd_thermostats_save(c));
     RMD_TRY(status);
     json_t *set = json_object_get(earlier, "set");
     if (json_object_set_new(*out, "set", json_is_object(set) ? json_deep_copy(set) : json_object()) != 0)
@@ -62,7 +66,7 @@ rmd_status rmd_history_record_set(json_t *history, const rmd_case *c, const char
         json_pack("{s:O, s:O?}", "value", json_object_get(now, key), "case", json_object_get(given, key));
     bool done = json_object_set_new(json_object_get(history, "set"), key, change) == 0 &&
                 json_object_set(history, "used", now) == 0 &&
-                json_object_set_new(history, "average_from", json_integer(c->output.average_from)) == 0;
+                json_object_set_new(history, "thermostats", rmd_thermostats_save(c)) == 0;
     return done ? RMD_OK : RMD_NO_MEMORY();
 }
 
@@ -90,15 +94,16 @@ rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *
 {
     json_error_t error;
     if (json_unpack_ex(history, &error, JSON_VALIDATE_ONLY,
-                       "{s:{}, s:{}, s:I, s:I, s:{s:I, s:F}, s:[], s:{}}", "given", "used", "first_step",
-                       "average_from", "epoch", "step", "time", "warnings", "ledger") != 0)
+                       "{s:{}, s:{}, s:I, s:I, s:{s:I, s:F}, s:[], s:{s:{s:I, s:I}}}", "given", "used",
+                       "first_step", "average_from", "epoch", "step", "time", "warnings", "ledger", "rows",
+                       RMD_THERMO_FILE, RMD_PROFILE_FILE) != 0)
         return RMD_FAIL(RMD_INPUT, "%s cannot be resumed: its manifest has no whole record of the run (%s)",
                         path, error.text);
     return rmd_settings_check_resume(c, given, json_object_get(history, "given"),
                                      json_object_get(history, "used"));
 }
 
-rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given)
+rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given, bool forget)
 {
     json_t *set = json_object_get(history, "set");
     const char *key = NULL;
@@ -106,8 +111,12 @@ rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given)
     void *next = NULL;
     json_object_foreach_safe (set, next, key, change) {
         const char *value = json_string_value(json_object_get(change, "value"));
-        if (value && json_equal(json_object_get(change, "case"), json_object_get(given, key))) {
-            rmd_note("%s is %s, as it was set while running", key, value);
+        if (forget) {
+            rmd_note("the value of %s that was set while running is forgotten", key);
+            json_object_del(set, key);
+        } else if (value && json_equal(json_object_get(change, "case"), json_object_get(given, key))) {
+            rmd_note("%s is %s, as it was set while running; --forget-set goes back to the case's value", key,
+                     value);
             RMD_TRY(rmd_settings_apply(c, key, value));
         } else {
             rmd_note("the case's %s has changed, and replaces the value that was set while running", key);
@@ -115,6 +124,16 @@ rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given)
         }
     }
     return RMD_OK;
+}
+
+int64_t rmd_history_average_from(json_t *history, int64_t steps)
+{
+    int64_t at_first = json_integer_value(json_object_get(history, "average_from"));
+    int64_t first_step = json_integer_value(json_object_get(history, "first_step"));
+    if (steps == RMD_FOREVER)
+        return at_first;
+    int64_t half_way = first_step + (steps - first_step) / 2;
+    return at_first < 0 ? half_way : RMD_MIN(at_first, half_way);
 }
 
 void rmd_history_restore(json_t *history, rmd_case *c, rmd_outline *outline)
@@ -125,5 +144,20 @@ void rmd_history_restore(json_t *history, rmd_case *c, rmd_outline *outline)
         outline->epoch = (rmd_epoch){json_integer_value(json_object_get(epoch, "step")),
                                      json_number_value(json_object_get(epoch, "time"))};
     if (c->output.average_from < 0)
-        c->output.average_from = json_integer_value(json_object_get(history, "average_from"));
+        c->output.average_from = rmd_history_average_from(history, c->run.steps);
+}
+
+rmd_status rmd_history_log_changes(json_t *history, const rmd_case *c)
+{
+    json_t *now = NULL;
+    rmd_status status = rmd_settings_of(c, &now);
+    if (status == RMD_OK)
+        rmd_settings_log_changes(json_object_get(history, "used"), now);
+    json_decref(now);
+    return status;
+}
+
+rmd_status rmd_history_thermostats(json_t *history, const char *path, rmd_model *model)
+{
+    return rmd_thermostats_load(json_object_get(history, "thermostats"), path, model);
 }

@@ -28,9 +28,18 @@ rmd_status rmd_history_record_extra(json_t *history, rmd_extra extra);
 
 /* Refuses a case that differs in what a resume may not change. `path` is the checkpoint's. */
 rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *c, json_t *given);
-/* After that check. Sets again what was set while running, but forgets a key whose own value has changed. */
-rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given);
+/* After that check. Sets again what was set while running, but forgets a key whose own value has changed,
+ * or all of them if `forget`. */
+rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given, bool forget);
 /* After that check. Puts the run's first step, its time and its averages back as they were. */
 void rmd_history_restore(json_t *history, rmd_case *c, rmd_outline *outline);
+/* Says how a case, with its defaults filled in, differs from the one that wrote the history. */
+rmd_status rmd_history_log_changes(json_t *history, const rmd_case *c);
+
+/* The default of output.average_from for a run that ends at `steps`: that of the run's first start, but no
+ * later than half way. -1 if neither is known. */
+int64_t rmd_history_average_from(json_t *history, int64_t steps);
+/* Gives the model the thermostats that acted at the step of the checkpoint `path`, if it lists any. */
+rmd_status rmd_history_thermostats(json_t *history, const char *path, rmd_model *model);
 
 #endif

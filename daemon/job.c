@@ -28,6 +28,8 @@ typedef struct {
     rmd_potential *potential; /* the outline's */
     rmd_sizing sizing;
     rmd_plan plan;
+    rmd_allowance allowance;
+    uint64_t mark;  /* of the output directory */
     rmd_team *team; /* makes the first blocks, and then serves the storage side */
     rmd_recorder *recorder;
     /* The rest is rank 0's. */
@@ -121,6 +123,7 @@ static rmd_status choose_plan(job *self)
                         rmd_case_origin(self->c, layout.fit == RMD_OVER_CAP ? "run.memory" : ""),
                         rmd_sizing_shortfall(&layout, &budget).text);
     self->plan = layout.plan;
+    self->allowance = (rmd_allowance){&self->sizing, &self->plan, budget};
     self->c->run.threads = ring->threads;
     self->c->run.workers = layout.plan.workers;
     return RMD_OK;
@@ -153,21 +156,28 @@ static rmd_status claim_directory(job *self)
             RMD_INPUT,
             "%s: %s is not the directory that rank 0 writes to; a ring needs one shared output.directory",
             rmd_case_origin(self->c, "output.directory"), directory);
+    self->mark = mark;
     return list_sockets(self);
 }
 
-static rmd_status open_books(job *self)
+static rmd_status open_books(job *self, bool forget_set)
 {
     json_t *earlier = self->opening.history;
     RMD_TRY(rmd_opening_prepare(&self->opening, self->c));
-    RMD_TRY(rmd_ledger_open(&self->ledger, self->c, &self->outline, rmd_history_ledger(earlier)));
+    RMD_TRY(rmd_ledger_open(&self->ledger, self->c, &self->outline, self->opening.lock,
+                            rmd_history_ledger(earlier)));
     RMD_TRY(rmd_clerk_create(&self->ledger, self->control, &self->clerk));
     rmd_planner_init(&self->planner, self->c, &self->outline, self->control, self->clerk, earlier != NULL);
     self->keeper = (rmd_keeper){.c = self->c, .ledger = &self->ledger, .planner = &self->planner};
     self->planner.extra = rmd_history_extra(earlier);
-    self->steward =
-        (rmd_steward){.c = self->c, .given = self->given, .planner = &self->planner, .keeper = &self->keeper};
-    return rmd_history_make(self->c, &self->outline, self->given, earlier, &self->keeper.history);
+    self->steward = (rmd_steward){.c = self->c,
+                                  .given = self->given,
+                                  .planner = &self->planner,
+                                  .keeper = &self->keeper,
+                                  .allowance = &self->allowance};
+    RMD_TRY(rmd_history_make(self->c, &self->outline, self->given, earlier, &self->keeper.history));
+    /* Else a crash before the next checkpoint would bring the forgotten values back. */
+    return earlier && forget_set ? rmd_keeper_amend(&self->keeper, self->outline.step) : RMD_OK;
 }
 
 static void leave_out_pauses(rmd_outcome *outcome)
@@ -184,6 +194,11 @@ static rmd_status close_books(job *self, rmd_status status, const rmd_pipeline_t
     bool closed = false;
     rmd_keeper_close(&self->keeper);
     rmd_steward_close(&self->steward);
+    if (!rmd_directory_is_held(self->c->output.directory, self->opening.lock)) {
+        rmd_control_end(self->control, false);
+        return status == RMD_OK ? rmd_directory_check_lock(self->c->output.directory, self->opening.lock)
+                                : status;
+    }
     rmd_status entered = rmd_clerk_finish(self->clerk, &closed);
     status = status == RMD_OK ? entered : status;
     /* This makes room for the summary on a full disk. Other ranks could still be writing to their drafts. */
@@ -204,14 +219,15 @@ static rmd_status close_books(job *self, rmd_status status, const rmd_pipeline_t
     return status == RMD_OK ? written : status;
 }
 
-static rmd_status simulate(job *self)
+static rmd_status simulate(job *self, const rmd_options *options)
 {
     const rmd_client client = {self, make, plan, save, record, note, interrupt, &self->control->gauges};
     rmd_pipeline_times times = {0};
     RMD_TRY(rmd_team_create(self->ring.threads, &self->team));
-    RMD_TRY(rmd_recorder_create(self->c, &self->outline, self->ring.transport, self->team, &self->recorder));
+    RMD_TRY(rmd_recorder_create(self->c, &self->outline, self->mark, self->ring.transport, self->team,
+                                &self->recorder));
     if (leads(self))
-        RMD_TRY(open_books(self));
+        RMD_TRY(open_books(self, options->forget_set));
     rmd_status status =
         rmd_engine_run(&self->ring, &self->outline, &self->sizing, &self->plan, &client, &times);
     return leads(self) ? close_books(self, status, &times) : status;
@@ -262,7 +278,7 @@ static rmd_status run(job *self, const rmd_options *options)
     rmd_control_commit(self->control);
     RMD_TRY(claim_directory(self));
     log_plan(self);
-    return simulate(self);
+    return simulate(self, options);
 }
 
 rmd_status rmd_job_run(const rmd_options *options, rmd_case *c, rmd_control *control,

@@ -26,7 +26,8 @@ static rmd_status commit(rmd_keeper *keeper, int64_t step)
     rmd_keeper_close(keeper);
     keeper->written++;
     keeper->seconds += rmd_now() - keeper->began;
-    RMD_TRY(rmd_directory_prune(keeper->c->output.directory, (size_t)keeper->c->output.checkpoint_keep));
+    RMD_TRY(rmd_directory_prune(keeper->c->output.directory, (size_t)keeper->c->output.checkpoint_keep,
+                                keeper->planner->spared_step));
     rmd_control_saved(keeper->planner->control, step, rmd_now() - keeper->began);
     return RMD_OK;
 }
@@ -49,6 +50,7 @@ rmd_status rmd_keeper_save(rmd_keeper *keeper, const rmd_block_header *header, c
     char path[PATH_MAX];
     if (!keeper->writer) {
         keeper->began = rmd_now();
+        RMD_TRY(rmd_directory_check_lock(keeper->c->output.directory, keeper->ledger->lock));
         RMD_TRY(rmd_entry_prepare(keeper->c->output.directory, RMD_CHECKPOINTS, header->step, path));
         RMD_TRY(rmd_checkpoint_begin(path, header->slices, &keeper->writer));
     }

@@ -17,9 +17,11 @@ static rmd_status cut_series(const rmd_ledger *ledger, const char *name, json_t 
     return rmd_vtk_series_cut(path, length);
 }
 
-rmd_status rmd_ledger_open(rmd_ledger *ledger, const rmd_case *c, const rmd_outline *outline, json_t *saved)
+rmd_status rmd_ledger_open(rmd_ledger *ledger, const rmd_case *c, const rmd_outline *outline, int lock,
+                           json_t *saved)
 {
     const char *directory = ledger->directory = c->output.directory;
+    ledger->lock = lock;
     ledger->outline = outline;
     ledger->atoms = rmd_outline_atoms(outline);
     RMD_TRY(rmd_thermo_open(&ledger->thermo, directory, outline, saved_size(saved, "rows", RMD_THERMO_FILE),
@@ -28,6 +30,14 @@ rmd_status rmd_ledger_open(rmd_ledger *ledger, const rmd_case *c, const rmd_outl
                              saved_size(saved, "rows", RMD_PROFILE_FILE), json_object_get(saved, "profile")));
     RMD_TRY(cut_series(ledger, RMD_PARTICLES_SERIES, saved, &ledger->particles_length));
     return cut_series(ledger, RMD_GRID_SERIES, saved, &ledger->grid_length);
+}
+
+/* A run lasts long enough for its files to be moved or edited under it. */
+static rmd_status check_names(rmd_ledger *ledger)
+{
+    RMD_TRY(rmd_directory_check_lock(ledger->directory, ledger->lock));
+    RMD_TRY(rmd_csv_reclaim(&ledger->thermo.csv));
+    return rmd_csv_reclaim(&ledger->profile.csv);
 }
 
 static rmd_status publish(const rmd_ledger *ledger, rmd_folder folder, int64_t step)
@@ -49,6 +59,8 @@ static rmd_status publish_in_series(const rmd_ledger *ledger, rmd_folder folder,
 
 static rmd_status enter_step(rmd_ledger *ledger, int64_t step, unsigned due, const void **next)
 {
+    if (due & (RMD_DUE_PROFILE | RMD_DUE_DUMP | RMD_DUE_PARTICLES | RMD_DUE_GRID))
+        RMD_TRY(check_names(ledger));
     if (due & RMD_DUE_THERMO) {
         const rmd_thermo *thermo = *next;
         *next = thermo + 1;
@@ -87,6 +99,7 @@ rmd_status rmd_ledger_enter(rmd_ledger *ledger, const rmd_digest *digest)
 
 rmd_status rmd_ledger_sync(rmd_ledger *ledger)
 {
+    RMD_TRY(check_names(ledger));
     RMD_TRY(rmd_csv_flush(&ledger->thermo.csv, true));
     return rmd_csv_flush(&ledger->profile.csv, true);
 }

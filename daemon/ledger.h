@@ -10,6 +10,7 @@
 /* Starts zeroed. */
 typedef struct {
     const char *directory;
+    int lock; /* the directory's; borrowed */
     const rmd_outline *outline;
     uint64_t atoms; /* in the last pass */
     rmd_thermo_table thermo;
@@ -19,10 +20,12 @@ typedef struct {
 
 /* Borrows its arguments. Takes the files back to where they stood when `saved` was made; NULL starts them.
  * rmd_ledger_close must follow, even after a failure. */
-rmd_status rmd_ledger_open(rmd_ledger *ledger, const rmd_case *c, const rmd_outline *outline, json_t *saved);
+rmd_status rmd_ledger_open(rmd_ledger *ledger, const rmd_case *c, const rmd_outline *outline, int lock,
+                           json_t *saved);
 /* Enters the steps of a digest that are to be trusted. */
 rmd_status rmd_ledger_enter(rmd_ledger *ledger, const rmd_digest *digest);
-/* Waits until all that was entered is on the disk. */
+/* Waits until all that was entered is on the disk, under its name. Fails if the directory is no longer ours.
+ */
 rmd_status rmd_ledger_sync(rmd_ledger *ledger);
 /* Syncs, and says where everything stands. The caller owns *saved. */
 rmd_status rmd_ledger_save(rmd_ledger *ledger, json_t **saved);

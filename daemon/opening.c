@@ -69,13 +69,14 @@ static rmd_status resume(rmd_opening *opening, rmd_case *c)
     rmd_history_restore(opening->history, c, outline);
     rmd_system_adopt(&opening->system, c);
     rmd_note("resuming from step %" PRId64, outline->step);
-    return RMD_OK;
+    return rmd_history_log_changes(opening->history, c);
 }
 
-static rmd_status look_back(rmd_opening *opening, rmd_case *c, json_t *given)
+static rmd_status look_back(rmd_opening *opening, rmd_case *c, json_t *given, bool forget_set)
 {
     const char *directory = c->output.directory;
-    int64_t finished_step = rmd_summary_finished_step(directory);
+    int64_t finished_step = rmd_summary_step(directory, RMD_FINISHED);
+    int64_t stopped_step = rmd_summary_step(directory, RMD_STOPPED);
     int64_t *steps = NULL;
     size_t count = 0;
     opening->finished = finished_step >= c->run.steps;
@@ -84,7 +85,7 @@ static rmd_status look_back(rmd_opening *opening, rmd_case *c, json_t *given)
         status = open_newest(opening, c, given, steps, count);
     free(steps);
     RMD_TRY(status);
-    RMD_TRY(rmd_history_set_again(opening->history, c, given));
+    RMD_TRY(rmd_history_set_again(opening->history, c, given, forget_set));
     opening->finished = finished_step >= c->run.steps;
     if (opening->finished)
         rmd_note("the run in %s has finished at step %" PRId64 ", and is left as it is", directory,
@@ -96,8 +97,26 @@ static rmd_status look_back(rmd_opening *opening, rmd_case *c, json_t *given)
             RMD_INPUT,
             "the run in %s has finished with no checkpoint, so it cannot go on; --overwrite starts it afresh",
             directory);
+    else if (stopped_step > c->run.first_step)
+        return RMD_FAIL(RMD_INPUT,
+                        "the run in %s was stopped at step %" PRId64
+                        " and has no checkpoint, so it cannot go on; --overwrite starts it afresh",
+                        directory, stopped_step);
     else
         rmd_note("there is no checkpoint in %s, so the run starts afresh", directory);
+    return RMD_OK;
+}
+
+static rmd_status refuse_own_source(const rmd_case *c)
+{
+    bool doomed = false;
+    if (c->system.file)
+        RMD_TRY(rmd_directory_has_entry(c->output.directory, c->system.file, &doomed));
+    if (doomed)
+        return RMD_FAIL(RMD_INPUT,
+                        "%s: %s is among the results in %s, which this run would remove; copy it elsewhere, "
+                        "or choose another output.directory",
+                        rmd_case_origin(c, "system.file"), c->system.file, c->output.directory);
     return RMD_OK;
 }
 
@@ -107,10 +126,11 @@ rmd_status rmd_opening_find(rmd_opening *opening, const rmd_options *options, rm
     bool exists = opening->lock >= 0;
     opening->may_clear = options->overwrite || (options->resume && exists);
     if (options->resume && exists)
-        RMD_TRY(look_back(opening, c, given));
+        RMD_TRY(look_back(opening, c, given, options->forget_set));
     if (opening->finished || opening->history)
         return RMD_OK;
     RMD_TRY(refuse_results(opening, c->output.directory));
+    RMD_TRY(refuse_own_source(c));
     return rmd_system_create(&opening->system, c);
 }
 
@@ -135,7 +155,7 @@ static rmd_status rewind_to(const rmd_case *c, int64_t step, rmd_extra extra)
     RMD_TRY(status);
     /* A snapshot that was asked for at this very step would not be written again. */
     RMD_TRY(rmd_directory_rewind(directory, extra.due && extra.step == step ? step + 1 : step));
-    return rmd_directory_prune(directory, (size_t)c->output.checkpoint_keep);
+    return rmd_directory_prune(directory, (size_t)c->output.checkpoint_keep, -1);
 }
 
 rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c)

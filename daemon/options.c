@@ -20,6 +20,7 @@ static const struct {
 } OPTIONS[] = {
     {"set", "SECTION.KEY=VALUE", "override a key of the case; may be repeated", 's'},
     {"resume", NULL, "go on from the newest whole checkpoint", 'r'},
+    {"forget-set", NULL, "with --resume: drop the values that were set with ringmd ctl", 'f'},
     {"overwrite", NULL, "replace the results in the output directory", 'o'},
     {"rank", "N", "this process's place in ring.nodes", 'k'},
     {"instance", "NAME[:RANK]", "as ringmd@.service: CASE is the folder of NAME.ini; results go to NAME",
@@ -41,7 +42,7 @@ typedef struct {
 } command;
 
 static const command COMMANDS[] = {
-    {"run", "CASE", 1, 1, "srokicq", "run a simulation", rmd_command_run},
+    {"run", "CASE", 1, 1, "srfokicq", "run a simulation", rmd_command_run},
     {"plan", "CASE", 1, 1, "snj", "check a case, and print its geometry, memory, disk and useful ranks",
      rmd_command_plan},
     {"ctl", "DIRECTORY|SOCKET COMMAND", 2, 3, "j",
@@ -135,6 +136,7 @@ static rmd_status take_option(parser *self, int code, const char *word)
     for (size_t i = 0; i < RMD_COUNT_OF(OPTIONS); i++)
         self->given[i] |= OPTIONS[i].code == code;
     options->resume |= code == 'r';
+    options->forget_set |= code == 'f';
     options->overwrite |= code == 'o';
     options->quiet |= code == 'q';
     options->json |= code == 'j';
@@ -179,6 +181,8 @@ static rmd_status check_usage(const parser *self)
                             chosen->name);
     if (self->options->resume && self->options->overwrite)
         return RMD_FAIL(RMD_INPUT, "--resume and --overwrite cannot be used together");
+    if (self->options->forget_set && !self->options->resume)
+        return RMD_FAIL(RMD_INPUT, "--forget-set needs --resume");
     self->options->command = chosen->run;
     return RMD_OK;
 }

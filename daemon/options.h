@@ -16,7 +16,7 @@ struct rmd_options {
     const char *socket;      /* NULL unless given */
     const char **settings;
     size_t setting_count;
-    bool resume, overwrite, quiet, json;
+    bool resume, forget_set, overwrite, quiet, json;
     const char *instance;   /* NULL unless given */
     size_t instance_length; /* of its name, without the rank */
     int rank;               /* -1 unless given */

@@ -15,19 +15,24 @@ void rmd_planner_init(rmd_planner *planner, const rmd_case *c, const rmd_outline
                              .control = control,
                              .clerk = clerk,
                              .saved_step = resumed ? outline->step : -1,
-                             .closed_step = -1};
+                             .closed_step = -1,
+                             .spared_step = -1};
+}
+
+static bool find_checkpoint(const rmd_planner *planner, struct stat *about)
+{
+    char path[PATH_MAX];
+    return planner->saved_step >= 0 &&
+           rmd_path(path, "%s/%s", planner->c->output.directory,
+                    rmd_entry_at(RMD_CHECKPOINTS, planner->saved_step).text) == RMD_OK &&
+           stat(path, about) == 0;
 }
 
 /* Of the checkpoint that the run resumed from. */
 static double checkpoint_age(const rmd_planner *planner)
 {
-    char path[PATH_MAX];
     struct stat about;
-    bool known = planner->saved_step >= 0 &&
-                 rmd_path(path, "%s/%s", planner->c->output.directory,
-                          rmd_entry_at(RMD_CHECKPOINTS, planner->saved_step).text) == RMD_OK &&
-                 stat(path, &about) == 0;
-    return known ? RMD_MAX(0, difftime(time(NULL), about.st_mtime)) : 0;
+    return find_checkpoint(planner, &about) ? RMD_MAX(0, difftime(time(NULL), about.st_mtime)) : 0;
 }
 
 static void begin(rmd_planner *planner)
@@ -95,6 +100,16 @@ rmd_itinerary rmd_planner_glance(const rmd_planner *planner, int64_t step, unsig
                            .orders = orders_from(planner->c, (rmd_extra){step, due, .glance = 1})};
 }
 
+bool rmd_planner_has_checkpoint(rmd_planner *planner, int64_t step)
+{
+    struct stat about;
+    if (planner->saved_step == step && !find_checkpoint(planner, &about)) {
+        planner->saved_step = -1;
+        rmd_control_saved(planner->control, -1, 0);
+    }
+    return planner->saved_step == step;
+}
+
 void rmd_planner_order_checkpoint(rmd_planner *planner, int64_t step)
 {
     planner->saved_step = step;
@@ -111,11 +126,13 @@ rmd_status rmd_planner_plan(rmd_planner *planner, int64_t step, bool closed, rmd
         planner->closed_step = step;
     lap->hold = false;
     lap->end = closed || (step < c->run.steps && rmd_control_is_stopping(planner->control));
-    lap->save = !c->output.checkpoint_every.never && step != planner->saved_step &&
+    lap->save = !rmd_planner_has_checkpoint(planner, step) && !c->output.checkpoint_every.never &&
                 (lap->end || checkpoint_is_due(planner, step));
     lap->itinerary = itinerary_from(planner, step);
-    if (lap->save)
+    if (lap->save) {
         rmd_planner_order_checkpoint(planner, step);
+        planner->spared_step = -1;
+    }
     planner->left_at = rmd_now();
     return RMD_OK;
 }

@@ -22,6 +22,8 @@ typedef struct {
     uint64_t laps;
     int64_t lap_starts[RMD_LAPS_AHEAD];
     _Atomic int64_t closed_step; /* any thread may read it; -1 until the closing pass has run */
+    /* Likewise. The checkpoint from before a key was set, which stays until a regular one follows; or -1. */
+    _Atomic int64_t spared_step;
 } rmd_planner;
 
 /* Borrows its arguments. `resumed` says that there is a checkpoint of the outline's step. */
@@ -33,6 +35,8 @@ void rmd_planner_arrive(rmd_planner *planner);
 rmd_status rmd_planner_plan(rmd_planner *planner, int64_t step, bool closed, rmd_lap *lap);
 /* For a lap that takes no step, and writes what is `due`. */
 rmd_itinerary rmd_planner_glance(const rmd_planner *planner, int64_t step, unsigned due);
+/* Whether there is a checkpoint of the present step. One that was since renamed or removed is forgotten. */
+bool rmd_planner_has_checkpoint(rmd_planner *planner, int64_t step);
 void rmd_planner_order_checkpoint(rmd_planner *planner, int64_t step);
 
 #endif

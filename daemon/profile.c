@@ -50,6 +50,12 @@ void rmd_profile_add(rmd_profile *profile, const double *sample)
     profile->samples++;
 }
 
+void rmd_profile_clear(rmd_profile *profile)
+{
+    memset(profile->sums, 0, value_count(profile) * sizeof *profile->sums);
+    profile->samples = 0;
+}
+
 /* Each sample's temperature is about that sample's flow, with one atom's freedom taken off, so bins of any
  * size agree. The pressure is density x kT + virial / V for the same reason. A bin that never held two atoms
  * at once has no temperature, and its pressure takes the velocities as they are. */
@@ -85,8 +91,7 @@ rmd_status rmd_profile_write(rmd_profile *profile, int64_t step)
 {
     for (int64_t index = 0; index < profile->bins.bins; index++)
         RMD_TRY(write_bin(profile, index, step));
-    memset(profile->sums, 0, value_count(profile) * sizeof *profile->sums);
-    profile->samples = 0;
+    rmd_profile_clear(profile);
     return RMD_OK;
 }
 

@@ -22,6 +22,8 @@ typedef struct {
 rmd_status rmd_profile_open(rmd_profile *profile, const rmd_case *c, const rmd_model *model, uint64_t rows,
                             json_t *saved);
 void rmd_profile_add(rmd_profile *profile, const double *sample);
+/* Drops the samples so far. */
+void rmd_profile_clear(rmd_profile *profile);
 /* Writes a row for each bin, and starts the next average. */
 rmd_status rmd_profile_write(rmd_profile *profile, int64_t step);
 /* NULL if memory ran out. */

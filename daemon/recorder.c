@@ -19,6 +19,7 @@ typedef struct {
 struct rmd_recorder {
     const rmd_case *c;
     const rmd_outline *outline;
+    uint64_t mark;
     rmd_transport *transport;
     rmd_team *team;
     rmd_physics physics;
@@ -26,6 +27,13 @@ struct rmd_recorder {
     under_way *snapshots; /* as a wavefront passes, all the steps of a pass are under way at once */
     size_t snapshot_count;
 };
+
+static rmd_status prepare_entry(const rmd_recorder *self, rmd_folder folder, int64_t step,
+                                char path[PATH_MAX])
+{
+    RMD_TRY(rmd_directory_check_mark(self->c->output.directory, self->mark));
+    return rmd_entry_prepare(self->c->output.directory, folder, step, path);
+}
 
 static rmd_status begin_snapshot(rmd_recorder *self, rmd_folder folder, int64_t step)
 {
@@ -42,7 +50,7 @@ static rmd_status begin_snapshot(rmd_recorder *self, rmd_folder folder, int64_t 
                               .time = rmd_time_at(self->outline, step),
                               .fraction = self->c->output.particles_fraction,
                               .compress = self->c->output.compress};
-    RMD_TRY(rmd_entry_prepare(self->c->output.directory, folder, step, path));
+    RMD_TRY(prepare_entry(self, folder, step, path));
     RMD_TRY(rmd_snapshot_begin(path, &info, &fresh->snapshot));
     self->snapshot_count++;
     return RMD_OK;
@@ -98,7 +106,7 @@ static rmd_status end_snapshots(rmd_recorder *self, const rmd_digest *digest)
 static rmd_status write_grid(const rmd_recorder *self, int64_t step, const uint64_t *words)
 {
     char path[PATH_MAX];
-    RMD_TRY(rmd_entry_prepare(self->c->output.directory, RMD_GRIDS, step, path));
+    RMD_TRY(prepare_entry(self, RMD_GRIDS, step, path));
     return rmd_fields_write(path, &self->outline->model, &self->physics, words,
                             rmd_time_at(self->outline, step), self->c->output.compress, self->team);
 }
@@ -159,14 +167,15 @@ rmd_status rmd_recorder_take(rmd_recorder *recorder, const rmd_record *record)
     return record->kind == RMD_RECORD_FRAME ? take_frame(recorder, record) : take_report(recorder, record);
 }
 
-rmd_status rmd_recorder_create(const rmd_case *c, const rmd_outline *outline, rmd_transport *transport,
-                               rmd_team *team, rmd_recorder **out)
+rmd_status rmd_recorder_create(const rmd_case *c, const rmd_outline *outline, uint64_t mark,
+                               rmd_transport *transport, rmd_team *team, rmd_recorder **out)
 {
     *out = malloc(sizeof **out);
     if (!*out)
         return RMD_NO_MEMORY();
     **out = (rmd_recorder){.c = c,
                            .outline = outline,
+                           .mark = mark,
                            .transport = transport,
                            .team = team,
                            .physics = rmd_physics_make(&outline->model)};

@@ -11,9 +11,9 @@
 
 typedef struct rmd_recorder rmd_recorder;
 
-/* Borrows its arguments. On RMD_OK the caller owns *out. */
-rmd_status rmd_recorder_create(const rmd_case *c, const rmd_outline *outline, rmd_transport *transport,
-                               rmd_team *team, rmd_recorder **out);
+/* Borrows its arguments. `mark` is the output directory's. On RMD_OK the caller owns *out. */
+rmd_status rmd_recorder_create(const rmd_case *c, const rmd_outline *outline, uint64_t mark,
+                               rmd_transport *transport, rmd_team *team, rmd_recorder **out);
 rmd_status rmd_recorder_take(rmd_recorder *recorder, const rmd_record *record);
 void rmd_recorder_destroy(rmd_recorder *recorder); /* accepts NULL */
 

@@ -8,6 +8,9 @@
 #include <string.h>
 #include <zlib.h>
 
+/* In a resume. */
+static const char *const CHANGEABLE[] = {"run.*", "output.*", "neighbor.every", "thermostat.*", NULL};
+
 static bool is_among(const char *key, const char *const *patterns)
 {
     while (*patterns && fnmatch(*patterns, key, 0) != 0)
@@ -71,10 +74,9 @@ rmd_status rmd_settings_condense(json_t *settings, json_t **out)
 static rmd_status check_unchanged(const rmd_case *c, const char *key, json_t *now, json_t *given,
                                   json_t *used)
 {
-    static const char *const changeable[] = {"run.*", "output.*", "neighbor.every", "thermostat.*", NULL};
     const char *text = rmd_settings_text(now, key), *before = rmd_settings_text(used, key);
     bool kept = strcmp(key, "neighbor.skin") == 0 && !text[0];
-    if (is_among(key, changeable) || kept || strcmp(text, before) == 0 ||
+    if (is_among(key, CHANGEABLE) || kept || strcmp(text, before) == 0 ||
         strcmp(text, rmd_settings_text(given, key)) == 0)
         return RMD_OK;
     return RMD_FAIL(RMD_INPUT,
@@ -93,6 +95,27 @@ rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *giv
     json_object_foreach (given, key, value)
         RMD_TRY(check_unchanged(c, key, now, given, used));
     return RMD_OK;
+}
+
+static void log_change(const char *key, const char *before, const char *text)
+{
+    if (!is_among(key, CHANGEABLE) || strcmp(before, text) == 0)
+        return;
+    if (!text[0] && fnmatch("thermostat*.style", key, 0) == 0)
+        rmd_warn("%s was %s, and is now not given: the run goes on without that thermostat", key, before);
+    else
+        rmd_note("%s was %s, is now %s", key, before[0] ? before : "not given", text[0] ? text : "not given");
+}
+
+void rmd_settings_log_changes(json_t *before, json_t *now)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (now, key, value)
+        log_change(key, rmd_settings_text(before, key), rmd_settings_text(now, key));
+    json_object_foreach (before, key, value)
+        if (!json_object_get(now, key))
+            log_change(key, rmd_settings_text(before, key), "");
 }
 
 rmd_status rmd_settings_apply(rmd_case *c, const char *key, const char *text)

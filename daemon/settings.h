@@ -16,6 +16,8 @@ const char *rmd_settings_text(json_t *settings, const char *key);
 /* Refuses, by name, a key that a resume may not change and that is neither as the checkpoint's run had it
  * `given` nor as that run `used` it. */
 rmd_status rmd_settings_check_resume(const rmd_case *c, json_t *now, json_t *given, json_t *used);
+/* A note for each key that a resume has changed, and a warning for a thermostat that it has dropped. */
+void rmd_settings_log_changes(json_t *before, json_t *now);
 /* Gives a key the value that such an object holds for it. */
 rmd_status rmd_settings_apply(rmd_case *c, const char *key, const char *text);
 

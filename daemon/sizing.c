@@ -1,5 +1,6 @@
 #include "daemon/sizing.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "md/cpu/cpu.h"
 #include "md/cuda/cuda.h"
@@ -30,23 +31,27 @@ static uint64_t mesh_bytes(const rmd_mesh *mesh, size_t values, uint32_t every, 
     return times * rmd_mesh_cells(mesh) * values * RMD_FIXED_WORDS * sizeof(uint64_t);
 }
 
-static void size_output(rmd_sizing *sizing, const rmd_physics *physics, const rmd_intervals *intervals)
+typedef struct {
+    uint64_t report, records;
+} output_bytes;
+
+static output_bytes size_output(const rmd_sizing *sizing, const rmd_intervals *intervals)
 {
+    rmd_physics physics = rmd_physics_make(sizing->model);
     uint32_t every = sizing->model->every;
     uint64_t largest = rmd_plan_largest(sizing->slice_atoms, sizing->request.stencil.slices);
     bool frames = intervals->dump > 0 || intervals->particles > 0;
-    sizing->report_bytes = mesh_bytes(&physics->grid, RMD_GRID_VALUES, every, intervals->grid) +
-                           mesh_bytes(&physics->profile, RMD_PROFILE_VALUES + physics->pairing.species, every,
-                                      RMD_MIN(intervals->profile, intervals->profile_sample));
+    uint64_t report = mesh_bytes(&physics.grid, RMD_GRID_VALUES, every, intervals->grid) +
+                      mesh_bytes(&physics.profile, RMD_PROFILE_VALUES + physics.pairing.species, every,
+                                 RMD_MIN(intervals->profile, intervals->profile_sample));
     uint64_t slice_bytes = largest * (frames ? RMD_FRAME_FIELDS : RMD_FIELDS) * RMD_VALUE_BYTES;
-    sizing->record_bytes = RMD_OUTLET_RECORDS * RMD_MAX(sizing->report_bytes, slice_bytes);
+    return (output_bytes){report, RMD_OUTLET_RECORDS * RMD_MAX(report, slice_bytes)};
 }
 
 void rmd_sizing_init(rmd_sizing *sizing, const rmd_outline *outline, const rmd_intervals *intervals,
                      const rmd_gpu_info *gpu, unsigned threads)
 {
     const rmd_model *model = sizing->model = &outline->model;
-    rmd_physics physics = rmd_physics_make(model);
     sizing->tiling = gpu ? rmd_cuda_tiling(gpu, model) : rmd_cpu_tiling();
     rmd_plan_room(outline->counts, outline->slices, sizing->slice_atoms);
     sizing->request = (rmd_plan_request){
@@ -60,7 +65,9 @@ void rmd_sizing_init(rmd_sizing *sizing, const rmd_outline *outline, const rmd_i
         .launch_atoms = gpu ? GPU_LAUNCH_ATOMS : (uint64_t)threads * THREAD_LAUNCH_ATOMS,
         .on_gpu = gpu != NULL,
     };
-    size_output(sizing, &physics, intervals);
+    output_bytes output = size_output(sizing, intervals);
+    sizing->report_bytes = output.report;
+    sizing->record_bytes = output.records;
 }
 
 static uint64_t less(uint64_t bytes, uint64_t taken)
@@ -101,6 +108,40 @@ rmd_layout rmd_sizing_fit(const rmd_sizing *sizing, const rmd_budget *budget)
     if (layout.plan.resident)
         return layout;
     return fit_into(sizing, budget, less(room, layout.plan.host_bytes) / budget->ranks_on_host);
+}
+
+static rmd_status check_growth(uint64_t growth, uint64_t spare, const char *memory)
+{
+    if (growth <= spare)
+        return RMD_OK;
+    return RMD_FAIL(RMD_INPUT,
+                    "this output needs another %s of %s memory, and the run has %s to spare; write fewer "
+                    "grids and profiles, or resume with coarser ones",
+                    rmd_bytes_text(growth).text, memory, rmd_bytes_text(spare).text);
+}
+
+rmd_status rmd_sizing_admit(const rmd_allowance *allowance, const rmd_intervals *intervals)
+{
+    const rmd_sizing *sizing = allowance->sizing;
+    const rmd_plan *plan = allowance->plan;
+    const rmd_budget *budget = &allowance->budget;
+    output_bytes output = size_output(sizing, intervals);
+    if (output.report / sizeof(uint64_t) > UINT32_MAX)
+        return RMD_FAIL(
+            RMD_INPUT,
+            "the grids and profiles of one pass would take %s of memory, which is more than a pass can hold",
+            rmd_bytes_text(output.report).text);
+    uint64_t on_device = plan->device_bytes + plan->workers * sizing->report_bytes;
+    uint64_t device_growth = plan->workers * less(output.report, sizing->report_bytes);
+    uint64_t on_host = plan->host_bytes + sizing->record_bytes;
+    uint64_t host_growth = less(output.records, sizing->record_bytes);
+    if (sizing->request.on_gpu) {
+        RMD_TRY(check_growth(device_growth, less(plannable(budget->gpu), on_device), "GPU"));
+    } else {
+        on_host += on_device * budget->ranks_on_host;
+        host_growth += device_growth;
+    }
+    return check_growth(host_growth, less(plannable(budget->host), on_host) / budget->ranks_on_host, "host");
 }
 
 rmd_shortfall rmd_sizing_shortfall(const rmd_layout *layout, const rmd_budget *budget)

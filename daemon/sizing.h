@@ -40,6 +40,16 @@ void rmd_sizing_init(rmd_sizing *sizing, const rmd_outline *outline, const rmd_i
 /* If nothing fits, it gives the smallest plan. */
 rmd_layout rmd_sizing_fit(const rmd_sizing *sizing, const rmd_budget *budget);
 
+/* What a rank settled on when it started. */
+typedef struct {
+    const rmd_sizing *sizing;
+    const rmd_plan *plan;
+    rmd_budget budget;
+} rmd_allowance;
+
+/* Refuses other intervals if their output would not fit beside the plan's slots. */
+rmd_status rmd_sizing_admit(const rmd_allowance *allowance, const rmd_intervals *intervals);
+
 typedef struct {
     char text[256];
 } rmd_shortfall;

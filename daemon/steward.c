@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "daemon/changes.h"
+#include "daemon/directory.h"
 #include "daemon/history.h"
 #include "daemon/opening.h"
 
@@ -19,27 +20,19 @@ static void set_paused(rmd_steward *self, bool paused, int64_t step)
 /* The checkpoint makes the new value outlast a crash. */
 static rmd_status set_key(rmd_steward *self, int64_t step, rmd_request *request)
 {
-    RMD_TRY(rmd_change_case(self->c, self->keeper->history, self->given, step, request));
+    rmd_ledger *ledger = self->keeper->ledger;
+    RMD_TRY(rmd_change_case(self->c, self->keeper->history, self->given, self->allowance, step, request));
     if (request->error[0])
         return RMD_OK;
+    if (self->c->output.profile_every == 0)
+        rmd_profile_clear(&ledger->profile);
+    if (self->planner->spared_step < 0)
+        self->planner->spared_step = self->planner->saved_step;
     self->history_changed = true;
     self->wants_checkpoint |= !self->c->output.checkpoint_every.never || self->planner->saved_step >= 0;
     rmd_control_set_steps(self->planner->control, self->c->run.steps);
+    RMD_TRY(rmd_directory_check_lock(ledger->directory, ledger->lock));
     return rmd_opening_write_case(self->c);
-}
-
-static rmd_status take_batch(rmd_steward *self, int64_t step)
-{
-    self->batch = rmd_control_take_requests(self->planner->control);
-    for (rmd_request *request = self->batch; request; request = request->next) {
-        self->wants_snapshot |= request->ask == RMD_ASK_SNAPSHOT;
-        self->wants_checkpoint |= request->ask == RMD_ASK_CHECKPOINT;
-        if (request->ask == RMD_ASK_PAUSE || request->ask == RMD_ASK_RESUME)
-            set_paused(self, request->ask == RMD_ASK_PAUSE, step);
-        if (request->ask == RMD_ASK_SET)
-            RMD_TRY(set_key(self, step, request));
-    }
-    return RMD_OK;
 }
 
 static unsigned snapshot_content(const rmd_case *c)
@@ -48,6 +41,35 @@ static unsigned snapshot_content(const rmd_case *c)
                    (c->output.particles_every > 0 ? RMD_DUE_PARTICLES : 0U) |
                    (c->output.grid_every > 0 ? RMD_DUE_GRID : 0U);
     return due ? due : RMD_DUE_PARTICLES | RMD_DUE_GRID;
+}
+
+static bool admits_snapshot(const rmd_steward *self, rmd_request *request)
+{
+    unsigned due = snapshot_content(self->c);
+    int64_t once = self->c->neighbor.every;
+    rmd_intervals intervals = {.dump = due & RMD_DUE_DUMP ? once : 0,
+                               .particles = due & RMD_DUE_PARTICLES ? once : 0,
+                               .grid = due & RMD_DUE_GRID ? once : 0};
+    rmd_log_divert_errors(request->error, sizeof request->error);
+    rmd_status status = rmd_sizing_admit(self->allowance, &intervals);
+    rmd_log_divert_errors(NULL, 0);
+    return status == RMD_OK;
+}
+
+static rmd_status take_batch(rmd_steward *self, int64_t step)
+{
+    self->batch = rmd_control_take_requests(self->planner->control);
+    for (rmd_request *request = self->batch; request; request = request->next) {
+        self->wants_checkpoint |= request->ask == RMD_ASK_CHECKPOINT;
+        if (request->ask == RMD_ASK_PAUSE || request->ask == RMD_ASK_RESUME)
+            set_paused(self, request->ask == RMD_ASK_PAUSE, step);
+        if (request->ask == RMD_ASK_SET)
+            RMD_TRY(set_key(self, step, request));
+    }
+    /* What a snapshot holds depends on all that the batch has set. */
+    for (rmd_request *request = self->batch; request; request = request->next)
+        self->wants_snapshot |= request->ask == RMD_ASK_SNAPSHOT && admits_snapshot(self, request);
+    return RMD_OK;
 }
 
 static unsigned taken_at(const rmd_planner *planner, int64_t step)
@@ -83,10 +105,11 @@ static rmd_status serve_batch(rmd_steward *self, int64_t step, rmd_lap *lap)
     unsigned missing = self->wants_snapshot ? snapshot_content(self->c) & ~taken_at(planner, step) : 0;
     if (missing)
         return glance(self, step, missing, lap);
-    if (planner->saved_step == step && self->history_changed)
+    bool saved = rmd_planner_has_checkpoint(planner, step);
+    if (saved && self->history_changed)
         RMD_TRY(rmd_keeper_amend(self->keeper, step));
     self->history_changed = false;
-    if (planner->saved_step != step && self->wants_checkpoint) {
+    if (!saved && self->wants_checkpoint) {
         *lap = (rmd_lap){.hold = true, .save = true};
         rmd_planner_order_checkpoint(planner, step);
         return RMD_OK;

@@ -4,13 +4,15 @@
 #define RMD_STEWARD_H
 
 #include "daemon/keeper.h"
+#include "daemon/sizing.h"
 
-/* The caller sets the first four, and keeps them alive; the rest start zeroed. */
+/* The caller sets the first five, and keeps them alive; the rest start zeroed. */
 typedef struct {
     rmd_case *c;
     json_t *given; /* the case's own settings */
     rmd_planner *planner;
     rmd_keeper *keeper;
+    const rmd_allowance *allowance;
     rmd_request *batch; /* taken, and not yet answered */
     bool holding;       /* the last lap was a hold */
     bool glanced;       /* the last lap that moved was a glance */

@@ -120,6 +120,9 @@ rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome)
     json_t *means = NULL;
     RMD_TRY(rmd_path(path, "%s/" RMD_SUMMARY_FILE, c->output.directory));
     rmd_status status = rmd_means_of(outcome->keeper->ledger->thermo.csv.path, average_from, &means);
+    if (status == RMD_OK && outcome->ending == RMD_FINISHED && json_object_size(means) == 0)
+        rmd_warn("there are no means: output.average_from is %" PRId64 ", and the run ended at step %" PRId64,
+                 average_from, outcome->progress.step);
     json_t *summary = summarise(c, outcome, average_from, means);
     char *text = json_dumps(summary, JSON_INDENT(2));
     json_decref(summary);
@@ -136,14 +139,14 @@ rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome)
     return status;
 }
 
-int64_t rmd_summary_finished_step(const char *directory)
+int64_t rmd_summary_step(const char *directory, rmd_ending ending)
 {
     char path[PATH_MAX];
     json_t *summary =
         rmd_path(path, "%s/" RMD_SUMMARY_FILE, directory) == RMD_OK ? json_load_file(path, 0, NULL) : NULL;
-    const char *ending = json_string_value(json_object_get(summary, "status"));
-    bool finished = ending && strcmp(ending, ENDINGS[RMD_FINISHED]) == 0;
-    int64_t step = finished ? json_integer_value(json_object_get(summary, "step")) : -1;
+    const char *status = json_string_value(json_object_get(summary, "status"));
+    bool matches = status && strcmp(status, ENDINGS[ending]) == 0;
+    int64_t step = matches ? json_integer_value(json_object_get(summary, "step")) : -1;
     json_decref(summary);
     return step;
 }

@@ -18,7 +18,7 @@ typedef struct {
 } rmd_outcome;
 
 rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome);
-/* The step at which the run in a directory finished; -1 if it has not. */
-int64_t rmd_summary_finished_step(const char *directory);
+/* The step at which the run in a directory came to this ending; -1 if it has not. */
+int64_t rmd_summary_step(const char *directory, rmd_ending ending);
 
 #endif

@@ -9,16 +9,26 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_COLUMNS = 128 };
+#define REPLACED_SUFFIX ".replaced"
+
+enum { MOST_COLUMNS = 128, COPY_BYTES = 1 << 14 };
 
 static rmd_status cannot_write(const rmd_csv *csv)
 {
     return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", csv->path, strerror(errno));
+}
+
+/* For reading too, so that its rows can be had back if it loses its name. */
+static rmd_status open_file(rmd_csv *csv)
+{
+    csv->file = fopen(csv->path, "a+e");
+    return csv->file ? RMD_OK : cannot_write(csv);
 }
 
 /* Splits a line at its commas. */
@@ -104,8 +114,9 @@ rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, c
     if (file) {
         rmd_status status = keep_rows(csv, file);
         fclose(file);
-        if (status != RMD_OK || csv->length > 0)
-            return status;
+        RMD_TRY(status);
+        if (csv->length > 0)
+            return open_file(csv);
     }
     if (rows > 0)
         rmd_warn("%s is missing or was cut short, so it starts again from the checkpoint's step", csv->path);
@@ -116,11 +127,8 @@ rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, c
 rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t count)
 {
     if (!csv->file) {
-        csv->file = fopen(csv->path, "ae");
-        if (!csv->file)
-            return cannot_write(csv);
-        if (csv->length == 0)
-            fprintf(csv->file, "%s\n", csv->header);
+        RMD_TRY(open_file(csv));
+        fprintf(csv->file, "%s\n", csv->header);
     }
     fprintf(csv->file, "%" PRId64, step);
     for (size_t i = 0; i < count; i++)
@@ -147,12 +155,54 @@ rmd_status rmd_csv_flush(rmd_csv *csv, bool durably)
     return RMD_OK;
 }
 
+static rmd_status copy_rows(const rmd_csv *csv, rmd_draft *draft)
+{
+    char bytes[COPY_BYTES];
+    for (off_t offset = 0;;) {
+        ssize_t count = pread(fileno(csv->file), bytes, sizeof bytes, offset);
+        if (count < 0)
+            return RMD_FAIL(RMD_MACHINE, "%s was removed or replaced, and its rows cannot be read back: %s",
+                            csv->path, strerror(errno));
+        if (count == 0)
+            return RMD_OK;
+        RMD_TRY(rmd_draft_write(draft, bytes, (size_t)count));
+        offset += count;
+    }
+}
+
+rmd_status rmd_csv_reclaim(rmd_csv *csv)
+{
+    char aside[PATH_MAX];
+    rmd_draft draft;
+    if (!csv->file || rmd_file_is_at(fileno(csv->file), csv->path))
+        return RMD_OK;
+    RMD_TRY(rmd_csv_flush(csv, false));
+    RMD_TRY(rmd_path(aside, "%s" REPLACED_SUFFIX, csv->path));
+    RMD_TRY(rmd_draft_create(&draft, csv->path));
+    RMD_TRY(rmd_draft_close(&draft, copy_rows(csv, &draft)));
+    bool replaced = rename(csv->path, aside) == 0;
+    if (!replaced && errno != ENOENT)
+        return cannot_write(csv);
+    RMD_TRY(rmd_draft_publish(csv->path));
+    if (replaced)
+        rmd_warn("%s was replaced while running; its rows are back, and the other file is %s", csv->path,
+                 aside);
+    else
+        rmd_warn("%s was moved or removed while running; its rows are back", csv->path);
+    rmd_csv_close(csv);
+    return open_file(csv);
+}
+
 void rmd_csv_close(rmd_csv *csv)
 {
+    struct stat info;
     if (!csv->file)
         return;
+    __fpurge(csv->file);
+    int descriptor = fileno(csv->file);
+    if (fstat(descriptor, &info) != 0 ||
+        ((uint64_t)info.st_size > csv->length && ftruncate(descriptor, (off_t)csv->length) != 0))
+        rmd_warn("%s may end in half a row: %s", csv->path, strerror(errno));
     fclose(csv->file);
     csv->file = NULL;
-    if (truncate(csv->path, (off_t)csv->length) != 0)
-        rmd_warn("%s may end in half a row: %s", csv->path, strerror(errno));
 }

@@ -36,6 +36,9 @@ rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, c
 rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t count);
 /* Hands the new rows to the system and, if `durably`, waits until they are on the disk. */
 rmd_status rmd_csv_flush(rmd_csv *csv, bool durably);
+/* If the path no longer names the file that the rows went to, puts them all back there, with a warning.
+ * Another file in its place becomes PATH.replaced. */
+rmd_status rmd_csv_reclaim(rmd_csv *csv);
 /* Takes back any rows that were not flushed whole. */
 void rmd_csv_close(rmd_csv *csv);
 

@@ -95,3 +95,16 @@ def test_an_unknown_format_or_checkpoint_is_refused(ringmd):
     source = checkpoint(ringmd.run(MELT | {"output.checkpoint_every": 0}), 25)
     assert ".data, .dump or .vtu" in ringmd.call("convert", source, "melt.xyz").expect(2).log
     assert "nowhere" in ringmd.call("convert", "nowhere", "melt.dump").expect(2).log
+
+
+@pytest.mark.parametrize("style", ["langevin", "rescale", "csvr"])
+def test_a_converted_dump_is_the_runs_own_under_thermostats(ringmd, style):
+    hot = {"style": style, "temperature": (1, 3), "ramp": (10, 60), "region": "x 0 30", "components": "y z"}
+    cold = {"style": "langevin", "temperature": 0.5, "damping": 0.05, "region": "sphere 50 2 2 9"}
+    case = {f"thermostat.hot.{key}": value for key, value in hot.items()}
+    case |= {f"thermostat.cold.{key}": value for key, value in cold.items()}
+    result = ringmd.run(ROD | SAVED | DOUBLE | case)
+    for step in (40, 43):
+        frame = parse_dump(convert(ringmd, checkpoint(result, step), "rod.dump").read_text())
+        for name in ("velocities", "forces"):
+            assert_close(getattr(frame, name), getattr(result.dump(step), name), DOUBLE_SNAPSHOT, name)

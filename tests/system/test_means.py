@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from files import THERMO_COLUMNS
+from layouts import RESIDENT
 from program import MELT
+from steering import ask, finish_at
 
 SMALL = MELT | {"system.cells": 3, "run.threads": 1, "output.dump_every": 0}
 
@@ -32,7 +34,8 @@ def test_one_row_has_no_error_and_no_rows_have_no_means(ringmd):
     result = ringmd.run(SMALL)
     expected = {"mean": result.thermo["pe"][-1], "error": None, "samples": 1, "converged": False}
     assert result.summary["means"]["pe"] == expected
-    assert ringmd.run(SMALL | {"output.average_from": 26}).summary["means"] == {}
+    late = ringmd.run(SMALL | {"output.average_from": 26}).summary
+    assert late["means"] == {} and "there are no means" in late["warnings"][0]
 
 
 def test_a_run_shorter_than_its_correlation_time_is_not_converged(ringmd):
@@ -54,3 +57,19 @@ def test_the_errors_are_the_scatter_between_seeds(ringmd):
         assert np.mean([entry["converged"] for entry in entries]) > 0.5
         rows = runs[0].thermo[name][900:]
         assert error > 2.5 * rows.std() / np.sqrt(len(rows)), "the rows are not correlated enough for a test"
+
+
+@pytest.mark.parametrize("path", ["set", "resume"])
+def test_the_means_start_half_way_through_a_run_whose_length_was_changed(ringmd, path):
+    case = SMALL | {"run.steps": 10**9, "output.checkpoint_every": 0}
+    with RESIDENT.start(ringmd, case, name="melt.ini") as run:
+        step = ask(run, "pause")["step"]
+        if path == "set":
+            ask(run, "set", setting=f"run.steps={step + 40}")
+            result = finish_at(run, step + 400)
+        else:
+            ask(run, "stop")
+            for more in (40, 400):
+                result = ringmd.run(case | {"run.steps": step + more}, "--resume", name="melt.ini")
+    assert result.summary["average_from"] == (step + 400) // 2
+    assert result.summary["means"]["pe"]["samples"] >= 2

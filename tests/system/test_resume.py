@@ -276,3 +276,32 @@ def test_two_runs_never_share_a_directory(ringmd):
         assert first.process.poll() is None
         assert "forever" in (first.directory / "case.ini").read_text()
     ringmd.run(case | {"run.steps": 5}, "--overwrite")  # the lock went with its killed holder
+
+
+def test_overwrite_does_not_remove_the_checkpoint_that_it_starts_from(ringmd):
+    source = checkpoint(begin(ringmd), 70)
+    (ringmd.folder / "link").symlink_to(source)
+    case = {"potential.cutoff": 2.5, "neighbor.skin": 0.4, "run.steps": 5}
+    before = tree(ringmd.folder / "rod.out")
+    for path in (source, "link"):
+        refused = ringmd.attempt(case | {"system.file": path}, "--overwrite", name=NAME).expect(2)
+        assert "which this run would remove" in refused.log and tree(refused.directory) == before
+    renamed = source.rename(source.with_name("start"))
+    ringmd.run(case | {"system.file": renamed}, "--overwrite", name=NAME)
+    ringmd.call("verify", renamed).expect(0)
+
+
+def reseal(manifest, old, new):
+    """Edits a manifest, and gives it the checksum that docs/checkpoints.md describes."""
+    body = manifest.read_bytes()[32:].replace(old, new)
+    z = np.frombuffer(body + bytes(8 - len(body) % 8), "<u8")
+    z = z + np.arange(1, len(z) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    total = int(np.sum(z ^ z >> np.uint64(31))) + len(body)
+    manifest.write_bytes(b'{"checksum": "%016x",' % (total % 2**64) + body)
+
+
+def test_a_checkpoint_that_does_not_count_the_rows_is_refused(ringmd):
+    reseal(checkpoint(begin(ringmd), 70) / "manifest.json", b'"rows"', b'"lines"')
+    assert "no whole record of the run" in refusal(ringmd, EVERY_OUTPUT)

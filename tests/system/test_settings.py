@@ -56,3 +56,15 @@ def test_ranks_notice_a_section_that_differs(ringmd, count, own, key):
     UCX(2).run(ringmd, case)
     with UCX(2).start(ringmd, case, own={1: own}) as ring:
         assert f"the ranks' cases differ: {key} is" in ring.wait()[0].expect(2).log
+
+
+def test_a_resume_says_what_it_changes(ringmd):
+    bath = {"thermostat.style": "langevin", "thermostat.temperature": 2}
+    ringmd.run(SHORT | bath | {"run.timestep": 0.002}, name="melt.ini")
+    changes = {"thermostat.temperature": 1, "run.steps": 10}
+    cooler = ringmd.run(SHORT | bath | changes, "--resume", name="melt.ini")
+    assert "run.timestep was 0.002, is now 0.005" in cooler.log
+    assert "thermostat.temperature was 2, is now 1" in cooler.log
+    assert "output.grid was" not in cooler.log and cooler.summary["warnings"] == []
+    (warning,) = ringmd.run(SHORT | {"run.steps": 15}, "--resume", name="melt.ini").summary["warnings"]
+    assert "thermostat.style was langevin" in warning

@@ -1,0 +1,13 @@
+/* A run's thermostats as JSON, for the readers of a checkpoint that have no case. */
+#ifndef RMD_THERMOSTATS_H
+#define RMD_THERMOSTATS_H
+
+#include "daemon/json.h"
+#include "formats/case.h"
+
+/* NULL if memory ran out. */
+json_t *rmd_thermostats_save(const rmd_case *c);
+/* `saved` is from rmd_thermostats_save, or NULL for none. The names stay empty. `path` is for the message. */
+rmd_status rmd_thermostats_load(json_t *saved, const char *path, rmd_model *model);
+
+#endif
