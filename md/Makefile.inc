@@ -4,7 +4,7 @@ libmd_a_SOURCES = md/agenda.c md/agenda.h md/baths.h md/cells.c md/cells.h md/de
 	md/kernels.h md/laws.h md/migrate.h md/model.h md/observables.h md/observe.h md/pairs.h md/physics.c \
 	md/physics.h md/potential.h md/region.h md/report.c md/report.h md/room.c md/room.h md/slots.c \
 	md/slots.h md/state.h md/step.h md/tiles.h md/units.h md/worker.c md/worker.h md/cpu/cpu.c md/cpu/cpu.h \
-	md/cpu/isa.h md/cpu/laws.h md/cpu/list.h md/cpu/observe.c md/cpu/observe.h md/cpu/portable.c \
+	md/cpu/isa.h md/cpu/laws.h md/cpu/list.h md/cpu/move.h md/cpu/observe.c md/cpu/observe.h md/cpu/portable.c \
 	md/cpu/sort.c md/cpu/sort.h md/cpu/step.h md/cpu/templates.h md/cuda/cuda.c md/cuda/cuda.h \
 	md/cuda/images.S md/cuda/launch.h
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { TILE_ATOMS = 768 };
+enum { TILE_ATOMS = 768, LIST_GRAIN = RMD_CPU_LANES, CACHE_LINE = 64 };
 
 typedef struct {
     rmd_kernels table;
@@ -64,7 +64,7 @@ static const rmd_job *open_tile(const cpu_kernels *self, size_t task, unsigned m
         rmd_run *run = &work->runs[row];
         *run = rmd_find_run(&batch->physics->cells, batch->slots, job, work->tile, row);
         run->place = place;
-        place += (uint32_t)(run->end - run->first);
+        place += (uint32_t)(run->end - run->first) + RMD_CPU_LANES;
     }
     return job;
 }
@@ -107,17 +107,63 @@ static void list_tile(void *context, size_t task, unsigned member)
         rmd_atomic_max(&self->batch->slots[job->slots[1]].tally.longest_list, self->isa->list(&work));
 }
 
-void rmd_cpu_finish_any_atom(rmd_tile_work *work, uint32_t index, const rmd_pair_sums *sums)
+/* All that follows the sums over its pairs, for an atom of a tile without lists. */
+static void finish_atom(rmd_tile_work *work, uint32_t index, const rmd_pair_sums *sums)
 {
-    if (work->law == RMD_LAW_DENSITY)
-        rmd_embed_atom(work->physics, work->slot, index, sums->energy);
-    else
-        rmd_cpu_finish_atom(work, index, sums, false);
+    const rmd_physics *physics = work->physics;
+    if (work->law == RMD_LAW_DENSITY) {
+        rmd_embed_atom(physics, work->slot, index, sums->energy);
+        return;
+    }
+    rmd_mover atom =
+        rmd_push_atom(physics, &work->stepper, index, sums->force, false, work->settings, &work->tally);
+    if (work->observer)
+        rmd_observer_add(work->observer, &work->stepper, index, &atom, sums);
+    rmd_move_atom(physics, &work->stepper, index, &atom, false, work->settings, &work->tally);
 }
 
-static void run_tile(const cpu_kernels *self, rmd_tile_work *work)
+/* Notes the lines of atoms `first` to before `end`, in three arrays of `count`. */
+static void look_ahead(rmd_tile_work *work, const double *arrays, size_t count, int32_t first, int32_t end)
+{
+    if (first >= end)
+        return;
+    size_t lines = RMD_CEIL_DIV((size_t)(end - first) * sizeof *arrays, CACHE_LINE);
+    if (3 * lines > (size_t)(work->scratch->lines_ahead + RMD_CPU_LINES_AHEAD - work->ahead_end))
+        return;
+    for (size_t axis = 0; axis < 3; axis++, work->ahead_end += lines) {
+        const char *from = (const char *)(arrays + axis * count + first);
+        const char **to = work->ahead_end;
+#pragma omp simd
+        for (size_t line = 0; line < lines; line++)
+            to[line] = from + line * CACHE_LINE;
+    }
+}
+
+/* What moving this tile touches, and the halo of the next, which the same thread most likely gets. */
+static void plan_ahead(const cpu_kernels *self, size_t task, rmd_tile_work *work)
+{
+    const rmd_tile *tile = work->tile;
+    work->ahead = work->ahead_end = work->scratch->lines_ahead;
+    for (int row = 0; row < tile->rows && work->law != RMD_LAW_DENSITY; row++) {
+        const uint32_t *start = work->runs[rmd_halo_row(tile, 1, row)].bin_start;
+        int32_t first = (int32_t)start[tile->first_bin];
+        int32_t end = (int32_t)start[tile->end_bin];
+        look_ahead(work, work->stepper.velocities, work->stepper.count, first, end);
+        look_ahead(work, work->stepper.to, work->stepper.count, first, end);
+    }
+    rmd_tile_work next;
+    if (task + 1 == self->batch->count * self->most_tiles || !open_tile(self, task + 1, 0, &next))
+        return;
+    for (const rmd_run *run = next.runs; run < next.runs + rmd_halo_rows(next.tile); run++) {
+        look_ahead(work, run->positions, run->stride, RMD_MAX(run->first, run->low),
+                   RMD_MIN(run->end, run->high));
+    }
+}
+
+static void run_tile(const cpu_kernels *self, size_t task, rmd_tile_work *work)
 {
     if (work->tile->halo > 0) {
+        plan_ahead(self, task, work);
         self->isa->step[self->precision](work);
         return;
     }
@@ -125,7 +171,7 @@ static void run_tile(const cpu_kernels *self, rmd_tile_work *work)
         int row = 0;
         uint32_t index = rmd_tile_atom(&work->physics->cells, work->slot, work->tile, n, &row);
         rmd_pair_sums sums = rmd_sum_unlisted(work->physics, work->law, work->tile, work->runs, row, index);
-        rmd_cpu_finish_any_atom(work, index, &sums);
+        finish_atom(work, index, &sums);
     }
 }
 
@@ -134,7 +180,7 @@ static void embed_tile(void *context, size_t task, unsigned member)
     rmd_tile_work work;
     work.law = RMD_LAW_DENSITY;
     if (open_tile(context, task, member, &work))
-        run_tile(context, &work);
+        run_tile(context, task, &work);
 }
 
 static void step_tile(void *context, size_t task, unsigned member)
@@ -152,7 +198,7 @@ static void step_tile(void *context, size_t task, unsigned member)
     for (uint32_t bath = 0; bath < physics->baths; bath++)
         work.settings[bath] = rmd_set_bath(physics, work.slot, job->beat, bath);
     rmd_start_baths(physics, work.slot, job->beat, &work.tally);
-    run_tile(self, &work);
+    run_tile(self, task, &work);
     rmd_flush_baths(physics, &work.tally);
     if (work.observer)
         rmd_observer_finish(work.observer, work.slot->tile_sums + task % self->most_tiles * RMD_SUMS);
@@ -243,9 +289,8 @@ rmd_status rmd_cpu_vector_width(const char **name)
 
 rmd_tiling rmd_cpu_tiling(void)
 {
-    return (rmd_tiling){.atoms = TILE_ATOMS,
-                        .halos = {RMD_MAX_HALO, RMD_MAX_HALO, RMD_MAX_HALO},
-                        .list_grain = RMD_CPU_LIST_GRAIN};
+    return (rmd_tiling){
+        .atoms = TILE_ATOMS, .halos = {RMD_MAX_HALO, RMD_MAX_HALO, RMD_MAX_HALO}, .list_grain = LIST_GRAIN};
 }
 
 rmd_status rmd_cpu_kernels_create(unsigned threads, rmd_precision precision, rmd_kernels **out)

@@ -1,5 +1,5 @@
 /* The laws of md/laws.h on vectors, in one precision; a part of md/cpu/templates.h, which includes it twice.
- * A vector holds one atom's pairs with as many neighbours as it has lanes. */
+ * Each lane of a vector holds another atom, and one of its neighbours. */
 
 enum { OWN(lanes) = sizeof(VECTOR) / sizeof(REAL) };
 
@@ -11,13 +11,16 @@ typedef struct {
     VECTOR scale, energy;
 } OWN(terms);
 
-/* What stays the same for all of an atom's pairs. */
+/* What stays the same for all of the atoms' pairs. */
 typedef struct {
+    VECTOR at[3], slope;
+    /* With few species, its row with each of them; all but the first hold the bits that differ from the
+     * first. */
+    OWN(bits) near_rows[FEW_SPECIES][4];
+    OWN(whole) pairs; /* the first of the rows of its species with each other one */
     const REAL *rows, *energy_rows;
-    const REAL *pairs; /* the rows of its species with each other one */
-    REAL slope;
     REAL cutoff_squared, energy_shift, per_step;
-    int32_t pieces;
+    int32_t pieces, species;
     BITS species_mask;
 } OWN(subject);
 
@@ -108,14 +111,35 @@ RMD_INLINE OWN(terms) OWN(eam_terms)(rmd_law law, bool mixture, const OWN(subjec
     return (OWN(terms)){per_r * OWN(fma)(phi, per_r, -pull * atom->per_step), phi};
 }
 
+/* Among few species, choosing between rows that are at hand is much cheaper than looking them up. */
+RMD_INLINE void OWN(find_pair)(bool mixture, const OWN(subject) * atom, VECTOR marks, VECTOR pair[4])
+{
+    OWN(bits) species = (OWN(bits))marks & atom->species_mask;
+    if (mixture && atom->species > FEW_SPECIES) {
+        OWN(look_up)(atom->rows, atom->pairs + OWN(low_bits)((VECTOR)species), pair);
+        return;
+    }
+#pragma GCC unroll 4
+    for (int column = 0; column < 4; column++)
+        pair[column] = (VECTOR)atom->near_rows[0][column];
+#pragma GCC unroll 4
+    for (BITS other = 1; other < FEW_SPECIES; other++) {
+        if (!mixture || (other > 1 && other >= atom->species))
+            break;
+#pragma GCC unroll 4
+        for (int column = 0; column < 4; column++)
+            pair[column] =
+                (VECTOR)((OWN(bits))pair[column] ^ ((species == other) & atom->near_rows[other][column]));
+    }
+}
+
 RMD_INLINE OWN(terms)
     OWN(pair_terms)(rmd_law law, bool mixture, const OWN(subject) * atom, VECTOR r2, VECTOR marks)
 {
     if (law == RMD_LAW_LJ && !mixture)
         return OWN(lj_terms)(atom, r2);
     VECTOR pair[4];
-    OWN(look_up)
-    (atom->pairs, OWN(low_bits)((VECTOR)((OWN(bits))marks & (mixture ? atom->species_mask : 0))), pair);
+    OWN(find_pair)(mixture, atom, marks, pair);
     if (law == RMD_LAW_LJ)
         return OWN(mixture_terms)(pair, r2);
     return law == RMD_LAW_TABLE ? OWN(table_terms)(atom, pair, r2)

@@ -1,8 +1,8 @@
 /* The last lines of a vector width's source file: they make its rmd_isa out of its vector operations.
  *
  * That file defines ISA and ISA_NAME; the vector types mixed_vector and precise_vector; for each of those two
- * prefixes the functions _fma, _root, _load_rows, _where_below and _sum; and add_hits. md/cpu/portable.c says
- * what each does. */
+ * prefixes the functions _fma, _root, _load_rows, _store_rows and _where_below; precise_load_first,
+ * precise_store_first and precise_any; and add_hits. md/cpu/portable.c says what each does. */
 #include "md/cpu/isa.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ typedef struct {
     uint32_t index, place, count; /* the first is that of its first atom, in the slot */
 } stretch;
 
-static inline stretch find_stretch(const rmd_tile_work *work, const rmd_run *run, int image)
+RMD_INLINE stretch find_stretch(const rmd_tile_work *work, const rmd_run *run, int image)
 {
     const rmd_cells *cells = &work->physics->cells;
     int32_t row_atoms = run->high - run->low;
@@ -28,6 +28,7 @@ static inline stretch find_stretch(const rmd_tile_work *work, const rmd_run *run
     rmd_tile_middle(cells, work->slot->slice, work->tile, part.origin);
     part.slot = run->slot;
     part.index = (uint32_t)(first - image * row_atoms);
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         part.from[axis] = run->positions + rmd_component(cells, axis, run->stride, part.index);
         part.origin[axis] -= shift[axis];
@@ -37,7 +38,40 @@ static inline stretch find_stretch(const rmd_tile_work *work, const rmd_run *run
     return part;
 }
 
+enum {
+    LANES = sizeof(mixed_vector) / sizeof(float),
+    WIDE_LANES = sizeof(precise_vector) / sizeof(double),
+    PREFETCH_BYTES = 1024, /* ahead in the lists */
+    FEW_SPECIES = 4,
+};
+
+/* The lists of as many atoms as a vector has lanes. Each atom keeps to its lane, so a step needs no sums
+ * across lanes, and has one long loop for all of them. Shorter lists are padded with the far dummy. */
+typedef struct {
+    uint16_t places[LANES], lengths[LANES];
+    uint16_t entries[][LANES];
+} pack;
+
+_Static_assert(sizeof(pack) <= LANES * sizeof(rmd_list_head) && RMD_GROUP % LANES == 0,
+               "packs fit the room of their atoms' lists");
+
+/* What a tile's entries multiply places by. An x86 address scales its index by 8 at most, which is half a
+ * staged atom, so doubled entries spare the pair loop a shift for each pair. Only the longest cutoffs lack
+ * the bit. */
+static inline uint32_t entry_factor(const rmd_tile *tile)
+{
+    return tile->halo + (RMD_CPU_PLACES - RMD_MAX_HALO) <= UINT16_MAX / 2 ? 2 : 1;
+}
+
+/* The pack of a tile's n-th atom. */
+static inline pack *pack_of(const rmd_tile_work *work, uint32_t n)
+{
+    size_t first = (size_t)work->tile->first_group * RMD_GROUP + n - n % LANES;
+    return (pack *)((char *)work->slot->lists + first * rmd_list_bytes(work->slot->list_room));
+}
+
 #include "md/cpu/list.h"
+#include "md/cpu/move.h"
 
 #define REAL float
 #define BITS int32_t

@@ -1,0 +1,284 @@
+/* Moving a tile's atoms once their sums over pairs are known, a vector at a time; a part of
+ * md/cpu/templates.h. md/step.h and md/baths.h have the equations. Loops over axes are unrolled so that
+ * vectors stay in registers. */
+
+typedef precise_vector wide;
+typedef int64_t wide_mask __attribute__((vector_size(sizeof(wide))));
+
+/* Consecutive atoms, as rmd_mover holds one. Lanes past the last atom have no mass and no force. */
+typedef struct {
+    wide position[3], velocity[3], force[3], drag[3];
+    wide mass, per_mass, root_mass;
+    uint32_t first, count; /* in the slice */
+} movers;
+
+RMD_INLINE rmd_mover one_mover(const movers *atoms, uint32_t lane)
+{
+    rmd_mover atom = {.mass = atoms->mass[lane], .per_mass = atoms->per_mass[lane]};
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        atom.position[axis] = atoms->position[axis][lane];
+        atom.velocity[axis] = atoms->velocity[axis][lane];
+        atom.force[axis] = atoms->force[axis][lane];
+        atom.drag[axis] = atoms->drag[axis][lane];
+    }
+    return atom;
+}
+
+RMD_INLINE void load_kinds(const rmd_tile_work *work, movers *atoms)
+{
+    const wide zero = {0};
+    const rmd_kind *kinds = work->physics->details->kinds;
+    if (work->physics->pairing.species == 1 && kinds->mass > 0 && atoms->count == WIDE_LANES) {
+        atoms->mass = zero + kinds->mass;
+        atoms->per_mass = zero + kinds->per_mass;
+        atoms->root_mass = zero + kinds->root_mass;
+        return;
+    }
+    atoms->mass = atoms->per_mass = atoms->root_mass = zero;
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < WIDE_LANES; lane++) {
+        if (lane == atoms->count)
+            break;
+        const rmd_kind *kind =
+            &kinds[work->physics->pairing.species > 1 ? rmd_species_of(work->slot, atoms->first + lane) : 0];
+        atoms->mass[lane] = kind->mass;
+        atoms->per_mass[lane] = kind->per_mass;
+        atoms->root_mass[lane] = kind->root_mass;
+        if (kind->mass == 0) {
+#pragma GCC unroll 3
+            for (int axis = 0; axis < 3; axis++)
+                atoms->velocity[axis][lane] = kind->held_velocity[axis];
+        }
+    }
+}
+
+RMD_INLINE wide where(wide_mask truths, wide value)
+{
+    return (wide)(truths & (wide_mask)value);
+}
+
+static wide_mask region_holds(const rmd_cells *cells, const rmd_bath *bath, movers atoms)
+{
+    wide_mask inside = {0};
+    for (uint32_t lane = 0; lane < atoms.count; lane++) {
+        rmd_mover atom = one_mover(&atoms, lane);
+        inside[lane] = rmd_bath_holds(cells, bath, &atom) ? -1 : 0;
+    }
+    return inside;
+}
+
+RMD_INLINE wide_mask bath_holds(const rmd_cells *cells, const rmd_bath *bath, const movers *atoms)
+{
+    return bath->everywhere ? (wide_mask)(atoms->mass > 0) : region_holds(cells, bath, *atoms);
+}
+
+RMD_INLINE void draw_for_lane(int64_t seed, int64_t step, uint32_t bath, int64_t id, double *x, double *y,
+                              double *z)
+{
+    double noise[4];
+    rmd_draw_uniform(seed, step, bath, (uint64_t)id, noise);
+    *x = noise[0];
+    *y = noise[1];
+    *z = noise[2];
+}
+
+static void draw_noise(const rmd_tile_work *work, uint32_t bath, uint32_t first, uint32_t count,
+                       double noise[3][WIDE_LANES])
+{
+    const int64_t seed = work->physics->details->baths[bath].seed;
+    const int64_t step = work->slot->first_step + work->stepper.beat - 1;
+    const int64_t *all_ids = rmd_field_array(work->slot->block, work->stepper.count, RMD_FIELD_ID);
+    const wide_mask ids = (wide_mask)precise_load_first((const double *)(all_ids + first), count);
+#pragma omp simd
+    for (size_t lane = 0; lane < WIDE_LANES; lane++)
+        draw_for_lane(seed, step, bath, ids[lane], &noise[0][lane], &noise[1][lane], &noise[2][lane]);
+}
+
+RMD_INLINE void add_drag(const rmd_tile_work *work, uint32_t index, movers *atoms,
+                         wide tally[RMD_BATH_VALUES])
+{
+    const rmd_physics *physics = work->physics;
+    const rmd_bath *bath = &physics->details->baths[index];
+    const wide_mask inside = bath_holds(&physics->cells, bath, atoms);
+    if (!precise_any((wide)inside))
+        return;
+    double noise[3][WIDE_LANES];
+    draw_noise(work, index, atoms->first, atoms->count, noise);
+    wide power = {0};
+    wide growth = {0};
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        wide force = where(inside, bath->acts[axis] * (atoms->root_mass * work->settings[index].strength *
+                                                           precise_load_first(noise[axis], WIDE_LANES) -
+                                                       atoms->mass * bath->rate * atoms->velocity[axis]));
+        power += force * atoms->velocity[axis];
+        growth += force * (0.5 * (atoms->force[axis] + force) + atoms->drag[axis]);
+        atoms->drag[axis] += force;
+    }
+    double lag = work->stepper.lag;
+    double half_step = 0.5 * physics->timestep;
+    growth = where(inside, growth * atoms->per_mass);
+    tally[RMD_BATH_EARLY_HEAT] += lag * (power + lag * growth) * physics->per_energy_unit;
+    tally[RMD_BATH_LATE_HEAT] +=
+        half_step * (power + (2 * lag + half_step) * growth) * physics->per_energy_unit;
+}
+
+RMD_INLINE void scale_velocities(const rmd_tile_work *work, uint32_t index, movers *atoms,
+                                 wide tally[RMD_BATH_VALUES])
+{
+    const rmd_bath *bath = &work->physics->details->baths[index];
+    const rmd_bath_setting *setting = &work->settings[index];
+    const wide_mask inside = bath_holds(&work->physics->cells, bath, atoms);
+    wide heat = {0};
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        wide change = where(inside, bath->acts[axis] * (setting->strength - 1) *
+                                        (atoms->velocity[axis] - setting->flow[axis]));
+        heat += change * (atoms->mass * (atoms->velocity[axis] + 0.5 * change) +
+                          work->stepper.lag * (atoms->force[axis] + atoms->drag[axis]));
+        atoms->velocity[axis] += change;
+    }
+    tally[RMD_BATH_LATE_HEAT] += where(inside, heat * work->physics->per_energy_unit);
+}
+
+RMD_INLINE void measure_bath(const rmd_physics *physics, uint32_t index, const movers *atoms,
+                             wide tally[RMD_BATH_VALUES])
+{
+    const rmd_bath *bath = &physics->details->baths[index];
+    const wide_mask inside = bath_holds(&physics->cells, bath, atoms);
+    const wide mass = where(inside, atoms->mass * physics->per_mass_unit);
+    const wide half_kick = 0.5 * physics->timestep * physics->per_speed_unit * atoms->per_mass;
+    tally[RMD_BATH_ATOMS] += where(inside, (wide){0} + 1);
+    tally[RMD_BATH_MASS] += mass;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        wide speed = bath->acts[axis] * atoms->velocity[axis] * physics->per_speed_unit;
+        tally[RMD_BATH_MOMENTUM + axis] += mass * speed;
+        tally[RMD_BATH_SQUARES] += mass * speed * speed;
+        wide kick = bath->acts[axis] * half_kick * (atoms->force[axis] + atoms->drag[axis]);
+        tally[RMD_BATH_KICKS] += where(inside, mass * kick * kick);
+    }
+}
+
+/* The first of the atoms is the tile's n-th. */
+static void observe_movers(const rmd_tile_work *work, uint32_t n, movers atoms)
+{
+    for (uint32_t lane = 0; lane < atoms.count; lane++) {
+        rmd_mover atom = one_mover(&atoms, lane);
+        rmd_pair_sums sums = {.energy = work->scratch->energies[n + lane]};
+        for (int i = 0; i < 6; i++)
+            sums.virial[i] = work->scratch->virials[i][n + lane];
+        rmd_observer_add(work->observer, &work->stepper, atoms.first + lane, &atom, &sums);
+    }
+}
+
+static movers move_one_by_one(const rmd_tile_work *work, movers atoms)
+{
+    for (uint32_t lane = 0; lane < atoms.count; lane++) {
+        rmd_mover atom = one_mover(&atoms, lane);
+        if (atom.mass > 0)
+            rmd_kick_atom(work->physics, &work->stepper, atoms.first + lane, &atom);
+        if (work->stepper.moves)
+            rmd_drift_atom(work->physics, &work->stepper, atoms.first + lane, &atom, false);
+#pragma GCC unroll 3
+        for (int axis = 0; axis < 3; axis++) {
+            atoms.position[axis][lane] = atom.position[axis];
+            atoms.velocity[axis][lane] = atom.velocity[axis];
+        }
+    }
+    return atoms;
+}
+
+/* Atoms that meet a face or blow up are rare, and are left to md/step.h. */
+RMD_INLINE void kick_and_drift(const rmd_tile_work *work, movers *atoms)
+{
+    const rmd_physics *physics = work->physics;
+    const rmd_cells *cells = &physics->cells;
+    const rmd_stepper *stepper = &work->stepper;
+    const wide kick = (stepper->lag + 0.5 * physics->timestep) * atoms->per_mass;
+    wide velocity[3];
+    wide position[3];
+    wide_mask rare = {0};
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        velocity[axis] = atoms->velocity[axis] + kick * (atoms->force[axis] + atoms->drag[axis]);
+        wide way = physics->timestep * velocity[axis];
+        position[axis] = atoms->position[axis] + way;
+        rare |= ~((wide)((wide_mask)way & INT64_MAX) < physics->farthest);
+        if (!cells->periodic[axis])
+            rare |= (position[axis] < cells->low[axis]) | (position[axis] > cells->high[axis]);
+    }
+    if (precise_any((wide)rare) || !stepper->moves) {
+        *atoms = move_one_by_one(work, *atoms);
+        return;
+    }
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        size_t at = rmd_component(cells, axis, stepper->count, atoms->first);
+        precise_store_first(stepper->to + at, atoms->position[axis] = position[axis], atoms->count);
+        precise_store_first(stepper->velocities + at, atoms->velocity[axis] = velocity[axis], atoms->count);
+    }
+}
+
+RMD_INLINE void move_vector(const rmd_tile_work *work, uint32_t n, uint32_t first, uint32_t count,
+                            wide (*tallies)[RMD_BATH_VALUES])
+{
+    const rmd_physics *physics = work->physics;
+    movers atoms;
+    atoms.first = first;
+    atoms.count = count;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        size_t at = rmd_component(&physics->cells, axis, work->stepper.count, first);
+        atoms.position[axis] = precise_load_first(work->stepper.from + at, count);
+        atoms.velocity[axis] = precise_load_first(work->stepper.velocities + at, count);
+        atoms.force[axis] = physics->force_unit * precise_load_first(&work->scratch->forces[axis][n], count);
+        atoms.drag[axis] = (wide){0};
+    }
+    load_kinds(work, &atoms);
+    for (uint32_t bath = 0; bath < physics->baths; bath++)
+        if (!(physics->scaling >> bath & 1))
+            add_drag(work, bath, &atoms, tallies[bath]);
+    if (work->observer)
+        observe_movers(work, n, atoms);
+    for (uint32_t bath = 0; physics->scaling >> bath; bath++)
+        if (physics->scaling >> bath & 1)
+            scale_velocities(work, bath, &atoms, tallies[bath]);
+    kick_and_drift(work, &atoms);
+    for (uint32_t bath = 0; physics->scaling >> bath; bath++)
+        if (physics->scaling >> bath & 1)
+            measure_bath(physics, bath, &atoms, tallies[bath]);
+}
+
+static void move_tile(rmd_tile_work *work)
+{
+    const rmd_tile *tile = work->tile;
+    wide tallies[RMD_MAX_THERMOSTATS][RMD_BATH_VALUES];
+    memset(tallies, 0, work->physics->baths * sizeof *tallies);
+    uint32_t n = 0;
+    for (int row = 0; row < tile->rows; row++) {
+        const uint32_t *start = work->runs[rmd_halo_row(tile, 1, row)].bin_start;
+        for (uint32_t first = start[tile->first_bin], end = start[tile->end_bin]; first < end;
+             first += WIDE_LANES) {
+            uint32_t count = RMD_MIN(end - first, WIDE_LANES);
+            move_vector(work, n, first, count, tallies);
+            n += count;
+        }
+    }
+    for (uint32_t bath = 0; bath < work->physics->baths; bath++)
+        for (int value = 0; value < RMD_BATH_VALUES; value++)
+            for (int lane = 0; lane < WIDE_LANES; lane++)
+                work->tally.sums[bath][value] += tallies[bath][value][lane];
+}
+
+static void embed_tile(const rmd_tile_work *work)
+{
+    const rmd_tile *tile = work->tile;
+    const double *densities = work->scratch->energies;
+    for (int row = 0; row < tile->rows; row++) {
+        const uint32_t *start = work->runs[rmd_halo_row(tile, 1, row)].bin_start;
+        for (uint32_t index = start[tile->first_bin]; index < start[tile->end_bin]; index++)
+            rmd_embed_atom(work->physics, work->slot, index, *densities++);
+    }
+}
