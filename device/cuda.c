@@ -21,7 +21,7 @@ typedef struct {
     int handle;
     void *context;
     rmd_module *module;
-    rmd_kernel *copy_many, *checksum;
+    rmd_kernel *copy_many, *copy_words, *checksum;
 } gpu_device;
 
 static rmd_status check(int error, const char *call)
@@ -197,8 +197,17 @@ static void stream_close(rmd_stream *stream)
         rmd_driver.cuStreamDestroy(stream->handle);
 }
 
+/* The copy engines serve all streams in turn, so a small copy would wait for another stream's whole block,
+ * and hold up the work behind it. A kernel makes it instead. */
 static rmd_status copy(rmd_stream *stream, void *to, const void *from, size_t bytes)
 {
+    enum { SMALL_BYTES = 1 << 20 };
+    if (bytes <= SMALL_BYTES && ((uintptr_t)to | (uintptr_t)from | bytes) % sizeof(uint64_t) == 0) {
+        rmd_copy words = {to, from, bytes};
+        rmd_launch_shape shape = {(unsigned)RMD_CEIL_DIV(bytes / sizeof(uint64_t), RMD_TRANSFER_THREADS), 1,
+                                  RMD_TRANSFER_THREADS, 0};
+        return rmd_stream_launch(stream, gpu_of(stream->device)->copy_words, shape, &words);
+    }
     return CU(cuMemcpyAsync, to, from, bytes, stream->handle);
 }
 
@@ -307,6 +316,7 @@ static rmd_status start(gpu_device *gpu, unsigned index)
     RMD_TRY(enter(&gpu->device));
     RMD_TRY(rmd_module_load(rmd_transfer_image, &gpu->module));
     RMD_TRY(rmd_module_kernel(&gpu->device, gpu->module, "copy_many", &gpu->copy_many));
+    RMD_TRY(rmd_module_kernel(&gpu->device, gpu->module, "copy_words", &gpu->copy_words));
     return rmd_module_kernel(&gpu->device, gpu->module, "checksum", &gpu->checksum);
 }
 

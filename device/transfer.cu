@@ -23,6 +23,12 @@ extern "C" __global__ void copy_many(const __grid_constant__ rmd_copy_batch batc
         to[i] = from[i];
 }
 
+extern "C" __global__ void copy_words(const rmd_copy copy)
+{
+    for (size_t i = first_index(); i < copy.bytes / sizeof(uint64_t); i += index_stride())
+        static_cast<uint64_t *>(copy.to)[i] = static_cast<const uint64_t *>(copy.from)[i];
+}
+
 extern "C" __global__ void checksum(const rmd_checksum_task task)
 {
     __shared__ unsigned long long block_sum;
