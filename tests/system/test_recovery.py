@@ -7,7 +7,7 @@ import pytest
 from layouts import RESIDENT, STREAMED
 from outputs import assert_same_results, steps_in, tree
 from program import MELT
-from rings import UCX
+from rings import UCX, address_space_cap
 from steering import UNENDING, ask, attempt, await_progress, finish_at, finish_soon, undisturbed
 
 BARE = UNENDING | {f"output.{kind}_every": 0 for kind in ("dump", "particles", "grid", "profile")}
@@ -48,6 +48,14 @@ def test_output_that_would_not_fit_is_refused(ringmd):
             assert not reply["ok"] and "memory" in reply["error"]
         result = finish_soon(run)
     assert_same_results(result, undisturbed(ringmd, case, result))
+
+
+def test_grids_beyond_the_memory_that_is_left_are_refused(ringmd):
+    if not address_space_cap():
+        pytest.skip("an instrumented program cannot run with a cap on its memory")
+    with RESIDENT.start(ringmd, BARE | {"output.grid": 250}, prefix=address_space_cap()) as run:
+        assert "to spare" in attempt(run, "set", setting="output.grid_every=1")["error"]
+        finish_soon(run)
 
 
 @pytest.mark.parametrize("every", ["never", 0])
