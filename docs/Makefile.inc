@@ -1,6 +1,14 @@
-# They keep their folders, so that the links between them work when installed.
-nobase_dist_doc_DATA = docs/case.md docs/checkpoints.md docs/control.md docs/lammps.md docs/outputs.md \
-	docs/potentials.md docs/services.md docs/transports.md docs/validation.md
-nobase_dist_doc_DATA += examples/conduction.ini examples/droplets.ini examples/evaporation.ini \
-	examples/kob-andersen.ini examples/melt.ini examples/shock.ini examples/slab.ini examples/slurm/job.sh \
-	examples/systemd/big.ini examples/systemd/ring.conf
+EXTRA_DIST += docs examples
+
+# The pages and examples keep their folders when installed, so that the links between them work.
+LIST_DOCUMENTS = cd '$(srcdir)' && find . -maxdepth 1 -name README.md && \
+	find docs examples -type f ! -name Makefile.inc ! -name '*~' ! -path '*.out/*'
+
+install-data-hook:
+	for file in `$(LIST_DOCUMENTS)`; do \
+		$(MKDIR_P) '$(DESTDIR)$(docdir)'/`dirname $$file` && \
+		$(INSTALL_DATA) '$(srcdir)'/$$file '$(DESTDIR)$(docdir)'/$$file || exit; \
+	done
+
+uninstall-hook:
+	for file in `$(LIST_DOCUMENTS)`; do rm -f '$(DESTDIR)$(docdir)'/$$file; done
