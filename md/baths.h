@@ -92,17 +92,27 @@ RMD_INLINE void rmd_flush_baths(const rmd_physics *physics, const rmd_bath_tally
 }
 #endif
 
-/* Four numbers, uniform in (-1/2, 1/2). Steps stay below 2^60, which leaves room for the thermostat's number.
- */
-RMD_INLINE void rmd_draw_uniform(int64_t seed, int64_t step, uint32_t bath, uint64_t subject,
-                                 double uniform[4])
+/* Steps stay below 2^60, which leaves room for the thermostat's number. */
+RMD_INLINE philox4x32_ctr_t rmd_draw_bits(int64_t seed, int64_t step, uint32_t bath, uint64_t subject)
 {
     philox4x32_key_t key = {{(uint32_t)seed, (uint32_t)((uint64_t)seed >> 32)}};
     philox4x32_ctr_t counter = {
         {(uint32_t)subject, (uint32_t)(subject >> 32), (uint32_t)step, (uint32_t)(step >> 32) | bath << 28}};
-    philox4x32_ctr_t bits = philox4x32(counter, key);
+    return philox4x32(counter, key);
+}
+
+/* In (-1/2, 1/2). */
+RMD_INLINE double rmd_uniform_of(uint32_t bits)
+{
+    return RMD_FMA((double)(int32_t)bits, 0x1p-32, 0x1p-33);
+}
+
+RMD_INLINE void rmd_draw_uniform(int64_t seed, int64_t step, uint32_t bath, uint64_t subject,
+                                 double uniform[4])
+{
+    philox4x32_ctr_t bits = rmd_draw_bits(seed, step, bath, subject);
     for (int i = 0; i < 4; i++)
-        uniform[i] = RMD_FMA((double)(int32_t)bits.v[i], 0x1p-32, 0x1p-33);
+        uniform[i] = rmd_uniform_of(bits.v[i]);
 }
 
 /* A normal number (Box and Muller), and a uniform one in (0, 1). */

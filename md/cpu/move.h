@@ -73,14 +73,14 @@ RMD_INLINE wide_mask bath_holds(const rmd_cells *cells, const rmd_bath *bath, co
     return bath->everywhere ? (wide_mask)(atoms->mass > 0) : region_holds(cells, bath, *atoms);
 }
 
-RMD_INLINE void draw_for_lane(int64_t seed, int64_t step, uint32_t bath, int64_t id, double *x, double *y,
-                              double *z)
+/* A function of its own, with no loop in it, so that the compiler vectorises the loop over lanes. */
+RMD_INLINE void draw_for_lane(int64_t seed, int64_t step, uint32_t bath, uint64_t id, size_t lane,
+                              double noise[3][WIDE_LANES])
 {
-    double noise[4];
-    rmd_draw_uniform(seed, step, bath, (uint64_t)id, noise);
-    *x = noise[0];
-    *y = noise[1];
-    *z = noise[2];
+    philox4x32_ctr_t bits = rmd_draw_bits(seed, step, bath, id);
+    noise[0][lane] = rmd_uniform_of(bits.v[0]);
+    noise[1][lane] = rmd_uniform_of(bits.v[1]);
+    noise[2][lane] = rmd_uniform_of(bits.v[2]);
 }
 
 static void draw_noise(const rmd_tile_work *work, uint32_t bath, uint32_t first, uint32_t count,
@@ -88,11 +88,13 @@ static void draw_noise(const rmd_tile_work *work, uint32_t bath, uint32_t first,
 {
     const int64_t seed = work->physics->details->baths[bath].seed;
     const int64_t step = work->slot->first_step + work->stepper.beat - 1;
-    const int64_t *all_ids = rmd_field_array(work->slot->block, work->stepper.count, RMD_FIELD_ID);
-    const wide_mask ids = (wide_mask)precise_load_first((const double *)(all_ids + first), count);
+    const double *all_ids = rmd_field_array(work->slot->block, work->stepper.count, RMD_FIELD_ID);
+    const wide id_bits = precise_load_first(all_ids + first, count);
+    uint64_t ids[WIDE_LANES];
+    memcpy(ids, &id_bits, sizeof ids);
 #pragma omp simd
     for (size_t lane = 0; lane < WIDE_LANES; lane++)
-        draw_for_lane(seed, step, bath, ids[lane], &noise[0][lane], &noise[1][lane], &noise[2][lane]);
+        draw_for_lane(seed, step, bath, ids[lane], lane, noise);
 }
 
 RMD_INLINE void add_drag(const rmd_tile_work *work, uint32_t index, movers *atoms,
