@@ -191,13 +191,13 @@ static rmd_bath make_bath(const rmd_cells *cells, const rmd_thermostat *thermost
 void rmd_details_make(const rmd_model *model, rmd_physics *physics, void *on_host, const void *on_device)
 {
     rmd_details *details = on_host;
+    details->last_density = model->potential->last_density;
     rmd_pairing *pairing = &physics->pairing;
     size_t numbers = (size_t)4 * pairing->row_count;
     double *precise = (double *)(details + 1);
     layout rows = {.potential = model->potential, .precise = precise, .mixed = (float *)(precise + numbers)};
     place_pairs(&rows, 1 / physics->per_length, pairing->step_rows);
     place_embeddings(&rows, details->embeddings);
-    details->last_density = model->potential->last_density;
     for (uint32_t i = 0; i < pairing->species; i++)
         details->kinds[i] = make_kind(model, &physics->cells, &model->species[i]);
     for (uint32_t i = 0; i < model->thermostat_count; i++)

@@ -103,9 +103,10 @@ static double crowding_around(const rmd_slots *slots, const rmd_job *job)
 {
     double crowding = 0;
     for (int side = 0; side < 3; side++) {
-        const rmd_tally *tally =
-            job->slots[side] == RMD_BEYOND_WALL ? NULL : &slots->known[job->slots[side]].tally;
-        if (tally && tally->count > 0)
+        if (job->slots[side] == RMD_BEYOND_WALL)
+            continue;
+        const rmd_tally *tally = &slots->known[job->slots[side]].tally;
+        if (tally->count > 0)
             crowding = fmax(crowding, (double)tally->crowding / tally->count);
     }
     return crowding;

@@ -60,12 +60,13 @@ static const rmd_job *open_tile(const cpu_kernels *self, size_t task, unsigned m
     work->stepper = rmd_make_stepper(batch->physics, slot, job->beat);
     work->scratch = &self->scratch[member];
     uint32_t place = 1;
-    for (int row = 0; row < rmd_halo_rows(work->tile); row++) {
+    int row = 0;
+    do {
         rmd_run *run = &work->runs[row];
         *run = rmd_find_run(&batch->physics->cells, batch->slots, job, work->tile, row);
         run->place = place;
         place += (uint32_t)(run->end - run->first) + RMD_CPU_LANES;
-    }
+    } while (++row < rmd_halo_rows(work->tile));
     return job;
 }
 

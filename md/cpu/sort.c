@@ -40,7 +40,7 @@ void rmd_cpu_count(const rmd_physics *physics, rmd_slot *slots, const rmd_job *j
 static void measure_baths(const rmd_physics *physics, const rmd_slot *slot)
 {
     const rmd_stepper stepper = rmd_make_stepper(physics, slot, 1);
-    rmd_bath_tally tally;
+    rmd_bath_tally tally = {0};
     rmd_start_baths(physics, slot, 0, &tally);
     for (uint32_t index = 0; index < stepper.count; index++) {
         rmd_mover atom = rmd_load_atom(physics, &stepper, index, false);

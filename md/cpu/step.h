@@ -221,6 +221,7 @@ static void OWN(step)(rmd_tile_work *work)
         OWN(step_by_law)(work, RMD_LAW_EAM);
     else
         OWN(step_by_law)(work, RMD_LAW_DENSITY);
+
     if (work->law == RMD_LAW_DENSITY)
         embed_tile(work);
     else
