@@ -46,9 +46,6 @@ static void run_out_of_memory(rmd_mpi_wire *wire)
     wire->broken = true;
 }
 
-/* The checker knows only MPI_Wait, and these requests end in MPI_Test. */
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
-
 static void start_sends(rmd_mpi_mail *post)
 {
     rmd_mpi_wire *wire = post->wire;
@@ -134,8 +131,6 @@ bool rmd_mpi_mail_advance(rmd_mpi_mail *post)
     start_sends(post);
     return !receiving && !post->sending;
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 void rmd_mpi_mail_destroy(rmd_mpi_mail *post)
 {
