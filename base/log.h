@@ -23,8 +23,8 @@ void rmd_error(const char *format, ...) RMD_PRINTF(1);
 #define RMD_FAIL(status, ...) (rmd_error(__VA_ARGS__), (rmd_status)(status))
 #define RMD_NO_MEMORY() RMD_FAIL(RMD_MACHINE, "out of host memory in %s", __func__)
 
-/* Until a call with NULL, this thread's errors go into `text` alone: they answer a request, and end nothing.
- */
+/* Until a call with NULL, this thread's errors go into `text` alone: they answer a request, and
+ * end nothing. */
 void rmd_log_divert_errors(char *text, size_t bytes);
 
 /* Draws a line that the next one replaces and that other messages scroll past. "" removes it. */

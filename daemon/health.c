@@ -52,8 +52,8 @@ static bool warn_of_skin(const rmd_model *model, const rmd_health *health, int64
     return true;
 }
 
-/* In a uniform gas an atom shares its cell with the mean count of others, and in a liquid with a few fewer.
- */
+/* In a uniform gas an atom shares its cell with the mean count of others, and in a liquid with a
+ * few fewer. */
 static bool warn_of_tail(const rmd_model *model, const rmd_health *health, int64_t step, uint64_t atoms)
 {
     const double UNEVEN = 1.25;

@@ -14,8 +14,8 @@ rmd_status rmd_history_make(const rmd_case *c, const rmd_outline *outline, json_
                             json_t **out);
 /* Takes over `ledger`, and adds the new warnings. */
 rmd_status rmd_history_update(json_t *history, json_t *ledger);
-/* The run's warnings so far, those before a resume included; NULL if memory ran out. The history owns them.
- */
+/* The run's warnings so far, those before a resume included; NULL if memory ran out. The history
+ * owns them. */
 json_t *rmd_history_warnings(json_t *history);
 json_t *rmd_history_ledger(json_t *history);
 

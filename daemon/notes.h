@@ -1,5 +1,5 @@
-/* What the ranks tell rank 0. The rank that ran a pass sends a digest of it, in as many notes as that takes.
- */
+/* What the ranks tell rank 0. The rank that ran a pass sends a digest of it, in as many notes as
+ * that takes. */
 #ifndef RMD_NOTES_H
 #define RMD_NOTES_H
 
@@ -12,8 +12,8 @@ typedef struct {
     uint64_t offset, total; /* where in the digest the bytes after this head belong, and its size */
 } rmd_note_head;
 
-/* After it come, for each step that is to be trusted, an rmd_thermo and a sample of the profile, where due.
- */
+/* After it come, for each step that is to be trusted, an rmd_thermo and a sample of the profile,
+ * where due. */
 typedef struct {
     rmd_pass pass;
     uint64_t atoms;

@@ -118,8 +118,8 @@ static rmd_status serve_batch(rmd_steward *self, int64_t step, rmd_lap *lap)
     return RMD_OK;
 }
 
-/* A run that is not paused goes on after one batch, so that no flood of requests can keep it from its work.
- */
+/* A run that is not paused goes on after one batch, so that no flood of requests can keep it from
+ * its work. */
 static rmd_status attend(rmd_steward *self, int64_t step, rmd_lap *lap)
 {
     rmd_planner *planner = self->planner;

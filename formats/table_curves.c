@@ -1,6 +1,6 @@
 /* From a pair table to cubics on equal intervals. As in LAMMPS, energy and force each have a cubic spline in
- * r: the energy's ends have the slope that the forces give, and the force's have FPRIME or the last secant.
- */
+ * r: the energy's ends have the slope that the forces give, and the force's have FPRIME or the
+ * last secant. */
 #include "formats/table.h"
 
 #include "base/log.h"

@@ -1,16 +1,16 @@
 /* Thermostats, atom by atom.
  *
- * Langevin adds a drag and a noise to the force, as LAMMPS's fix langevin does, with u uniform in (-1/2,
- * 1/2):
+ * Langevin adds a drag and a noise to the force, as LAMMPS's fix langevin does. With u uniform between -1/2
+ * and 1/2:
  *
  *     f += -m v / damping + u sqrt(24 m kT / (damping dt))
  *
- * The other two scale the velocities of a slice's atoms about their flow, so that their kinetic energy K, of
- * n degrees of freedom and with a target of K0 = n kT / 2, becomes
+ * Rescale (Berendsen and others, J. Chem. Phys. 81, 3684) and csvr (Bussi and others, J. Chem. Phys. 126,
+ * 014101) scale the velocities of a slice's atoms about their flow. Their kinetic energy K, of n degrees of
+ * freedom and with a target of K0 = n kT / 2, becomes
  *
- *     rescale    K + (K0 - K) dt / damping                        (Berendsen and others, J. Chem. Phys. 81,
- * 3684) csvr       (sqrt(c K) + g sqrt(e))^2 + e chi^2(n - 1)       (Bussi and others, J. Chem. Phys. 126,
- * 014101)
+ *     rescale    K + (K0 - K) dt / damping
+ *     csvr       (sqrt(c K) + g sqrt(e))^2 + e chi^2(n - 1)
  *
  * where c = exp(-dt / damping), e = (1 - c) kT / 2, and g is a standard normal number. They take K from the
  * sums that the beat before left in the report. Those are of velocities between two steps, whose m v^2

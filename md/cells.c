@@ -3,8 +3,8 @@
 /* A box that is mostly vacuum gets wider rows and bins, so that tables of bins never outweigh the atoms. */
 static const double CELLS_PER_ATOM = 2;
 static const double CELLS_ALWAYS_ALLOWED = 1 << 18;
-/* But a droplet must not fall into a few cells. Slices without atoms have no tables, so it can afford more.
- */
+/* But a droplet must not fall into a few cells. Slices without atoms have no tables, so it can
+ * afford more. */
 static const double MOST_ATOMS_IN_CELL = 150;
 static const double CELLS_ALLOWED_FOR_THAT = 1 << 24;
 static const double MOST_CELLS_IN_SLICE = 1 << 27;

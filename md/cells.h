@@ -45,8 +45,8 @@ RMD_INLINE double rmd_wrap_between(double low, double high, double *coordinate)
         return 0;
     double images = floor((*coordinate - low) / (high - low));
     double wrapped = *coordinate - images * (high - low);
-    /* Round-off can leave it on the high face, which is the next image's low face, or just under the low one.
-     */
+    /* Round-off can leave it on the high face, which is the next image's low face, or just under the
+     * low one. */
     if (wrapped >= high)
         images += 1;
     *coordinate = wrapped >= low && wrapped < high ? wrapped : low;

@@ -16,8 +16,8 @@ typedef struct {
     uint32_t count, index;
 } rmd_arrival;
 
-/* How many atoms a job looks at from one side. In a box of one or two slices, a block is looked at only once.
- */
+/* How many atoms a job looks at from one side. In a box of one or two slices, a block is looked at
+ * only once. */
 RMD_INLINE uint32_t rmd_side_count(const rmd_slot *slots, const rmd_job *job, int side)
 {
     uint32_t slot = job->slots[side];

@@ -1,5 +1,5 @@
-/* The physical system, in the user's axes and units. Species are numbered from 0 here, and from 1 as types.
- */
+/* The physical system, in the user's axes and units. Species are numbered from 0 here, and from 1
+ * as types. */
 #ifndef RMD_MODEL_H
 #define RMD_MODEL_H
 

@@ -19,8 +19,8 @@ typedef struct {
 } rmd_cubic;
 
 /* Cubics on equal intervals: number k, from `first` on, covers x = start + (k + t) step. Past its last piece,
- * a curve keeps the value and the slope of that piece's end, as LAMMPS's do. Several curves may share pieces.
- */
+ * a curve keeps the value and the slope of that piece's end, as LAMMPS's do. Several curves may
+ * share pieces. */
 typedef struct {
     double start, step;
     uint32_t first, count;

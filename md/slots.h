@@ -37,8 +37,8 @@ rmd_status rmd_slots_ready_lists(rmd_slots *slots, const rmd_job *job);
 /* Whether the slot's tally shows that its lists are whole. If not, its room is raised to what they need. */
 bool rmd_slots_lists_are_whole(rmd_slots *slots, uint32_t slot);
 
-/* Queues a copy of the known table to the device. Of three in a row, the first must be done before the last.
- */
+/* Queues a copy of the known table to the device. Of three in a row, the first must be done before
+ * the last. */
 rmd_status rmd_slots_upload(rmd_slots *slots);
 /* Queues a copy of the device's table; rmd_slots_read_tallies waits for it and brings the known one up to
  * date. */

@@ -9,7 +9,7 @@
  *
  * `plain` promises one free species and at most one thermostat, a Langevin one; `settings` of NULL promise
  * none. They only leave work out, and change no bit. On the GPU a whole warp makes each call, and a lane with
- * no atom passes NO_ATOM. */
+ * no atom passes RMD_NO_ATOM. */
 #ifndef RMD_STEP_H
 #define RMD_STEP_H
 

@@ -210,8 +210,8 @@ RMD_INLINE rmd_search rmd_tile_search(const rmd_physics *physics, const rmd_tile
 {
     const rmd_cells *cells = &physics->cells;
     double unit = physics->per_length;
-    /* Lists are built in floats. The margin covers their rounding, so that no pair within reach is left out.
-     */
+    /* Lists are built in floats. The margin covers their rounding, so that no pair within reach is
+     * left out. */
     double reach = cells->reach * unit * (1 + 2e-5);
     int32_t halo_bins = tile->end_bin - tile->first_bin + 2 * RMD_FINE;
     rmd_search search = {(float)(reach * reach),

@@ -21,8 +21,8 @@ typedef struct {
     uint32_t slot;  /* likewise */
 } rmd_record;
 
-/* Worker thread. Sleeps until there is room for `bytes`, to be filled by the host or by work on its stream.
- */
+/* Worker thread. Sleeps until there is room for `bytes`, to be filled by the host or by work on
+ * its stream. */
 rmd_status rmd_outlet_open(rmd_outlet *outlet, size_t bytes, rmd_record *record);
 /* Worker thread. The record is delivered once all the work queued so far is done. */
 rmd_status rmd_outlet_send(rmd_outlet *outlet, const rmd_record *record);

@@ -1,8 +1,8 @@
 /* The file holds each array in one stretch, but atoms arrive with all their values, and neither their number
  * nor their packed size is known until the end. So the positions, which are half of the bytes, go straight
  * into the draft, and the chunks of the other arrays wait in the scratch file to be copied after them.
- * Only an array's last chunk may be short: points that do not yet fill one wait at the scratch file's start.
- */
+ * Only an array's last chunk may be short: points that do not yet fill one wait at the scratch
+ * file's start. */
 #include "vtk/particles.h"
 
 #include "base/checksum.h"

@@ -35,8 +35,8 @@ static rmd_status replace_end(int descriptor, const char *path, uint64_t length,
     return RMD_OK;
 }
 
-/* A write that fails may have overwritten the closing tags. They fit where they stood, even on a full disk.
- */
+/* A write that fails may have overwritten the closing tags. They fit where they stood, even on a
+ * full disk. */
 static void restore_closing(int descriptor, const char *path, uint64_t length)
 {
     if (pwrite(descriptor, CLOSING, strlen(CLOSING), (off_t)length) != (ssize_t)strlen(CLOSING) ||

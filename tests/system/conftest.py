@@ -7,7 +7,8 @@
     RINGMD_REFERENCE      the folder of NIST's configurations (default: ../shared/reference)
     RINGMD_POTENTIALS     the folder of LAMMPS's potential files (default: that of Debian's lammps-data)
     RINGMD_WRAPPER        a prefix for the command. For memory errors on the GPU:
-                          RINGMD_WRAPPER="compute-sanitizer --error-exitcode 99" pytest -m sanitize
+                          RINGMD_WRAPPER="compute-sanitizer --error-exitcode 99 --log-file /tmp/memcheck.%p"
+                          with pytest -m sanitize
 
 `-k gpu` selects the tests that need a GPU, and `-k "not gpu"` the rest.
 """
