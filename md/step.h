@@ -1,4 +1,4 @@
-/* One step of one atom, as both back ends take it. md/laws.h has the forces, and md/baths.h the thermostats.
+/* One step of one atom. md/laws.h has the forces, and md/baths.h the thermostats.
  *
  * The integrator is velocity Verlet with both half kicks in one. Velocities trail positions by `lag`, which
  * is 0 at the start of a run and half a timestep after its first step:

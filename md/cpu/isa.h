@@ -37,8 +37,7 @@ typedef struct {
     rmd_scratch *scratch;
     /* The rest is for steps. */
     rmd_law law;
-    /* Cache lines that this thread will want next. The pair loop leaves the memory idle, so it fetches them.
-     */
+    /* Cache lines that this thread will want next, for the pair loop to fetch while the memory is idle. */
     const char **ahead, **ahead_end;
     rmd_observer *observer; /* NULL when nothing is observed */
     rmd_bath_setting settings[RMD_MAX_THERMOSTATS];
