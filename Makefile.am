@@ -18,6 +18,7 @@ check_PROGRAMS =
 TESTS =
 CLEANFILES =
 EXTRA_DIST = LICENSE pytest.ini scripts/common.sh scripts/install-deps scripts/lint scripts/ringmd scripts/test
+EXTRA_DIST += scripts/check-includes
 
 include base/Makefile.inc
 include blocks/Makefile.inc
