@@ -6,6 +6,7 @@
                           test_oracles.py fills it; a machine that gets a copy needs no LAMMPS
     RINGMD_REFERENCE      the folder of NIST's configurations (default: ../shared/reference)
     RINGMD_POTENTIALS     the folder of LAMMPS's potential files (default: that of Debian's lammps-data)
+    RINGMD_LARGE=1        also run test_large.py, which takes minutes, 12 GB of disk and up to 40 GB of memory
     RINGMD_WRAPPER        a prefix for the command. For memory errors on the GPU:
                           RINGMD_WRAPPER="compute-sanitizer --error-exitcode 99 --log-file /tmp/memcheck.%p"
                           with pytest -m sanitize

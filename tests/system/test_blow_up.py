@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from files import data_file
+from outputs import checkpoint, steps_in
 from starts import lattice_sites
 
 CELLS, SPACING, TIMESTEP, EVERY = 10, 1.68, 0.005, 10
@@ -67,3 +68,18 @@ def test_overlapping_atoms(engine, gap, precision):
     positions, velocities = crystal()
     positions[CULPRIT] = positions[CULPRIT - 1] + (gap, 0, 0)
     assert_blows_up(engine, positions, velocities, {CULPRIT, CULPRIT + 1}, {"run.precision": precision})
+
+
+def test_the_last_checkpoint_survives_a_blow_up(engine):
+    """The two atoms fly freely, then leap from beyond the cutoff onto one spot at step 5."""
+    positions, velocities = [(5, 5, 5), (25, 5, 5), (33, 1, 1)], [(512, 0, 0), (-512, 0, 0), (0, 0, 0)]
+    engine.write("start.data", data_file([0] * 3, [39, 10, 10], positions, velocities))
+    case = {"system.file": "start.data", "potential.cutoff": 2.5, "neighbor.every": 1, "neighbor.skin": 0.5}
+    case |= {"run.timestep": 1 / 256, "run.steps": 50}
+    case |= {"output.checkpoint_every": 4, "output.checkpoint_keep": 1}
+    for _ in range(2):
+        result = engine.attempt(case, "--resume", name="leap.ini").expect(3)
+        assert re.search(r"atom [12]\b", result.log), result.log
+        assert steps_in(result.directory, "checkpoints") == [4]
+        engine.call("verify", checkpoint(result, 4)).expect(0)
+    assert result.summary["start_step"] == 4

@@ -47,6 +47,7 @@ def test_shifted_energy(engine, reference_folder):
     assert energy == pytest.approx(-3874.88976450, **TOLERANCES["double"])
 
 
-def test_cutoff_of_exactly_half_the_box(engine, reference_folder):
-    result = observe(engine, reference_folder, 1, {"potential.cutoff": 5, "run.precision": "double"})
-    assert_matches_all_pairs(result.last, result.thermo, Model(5.0))
+@pytest.mark.parametrize("cutoff", [5.0, 5.5])
+def test_a_cutoff_of_half_the_box_or_more(engine, reference_folder, cutoff):
+    result = observe(engine, reference_folder, 1, {"potential.cutoff": cutoff, "run.precision": "double"})
+    assert_matches_all_pairs(result.last, result.thermo, Model(cutoff))

@@ -13,6 +13,7 @@ from outputs import (
 )
 from program import MELT, Ringmd
 from rings import MPI, UCX
+from scenarios import SCENARIOS
 from vtk_files import read_series
 
 NAME = "rod.ini"
@@ -52,6 +53,15 @@ def test_70_and_130_steps_are_200(engine, first, second):
     assert result.summary["start_step"] == 70
     assert all("ranks share GPU" in warning for warning in result.summary["warnings"])
     assert_same_results(result, engine.run(EVERY_OUTPUT))
+
+
+def test_ids_near_5e9_outlast_a_resume(engine):
+    scenario = SCENARIOS["every-7-ids-near-5e9"]
+    case = scenario.case(engine) | {"output.checkpoint_every": 0}
+    begin(engine, case, 28)
+    result = resume(engine, case)
+    assert result.summary["start_step"] == 28 and result.last.ids.min() > 2**32
+    assert_same_trajectory(result, scenario.reference(), "double")
 
 
 def test_a_run_in_many_parts_on_changing_ranks(ringmd, unbroken):

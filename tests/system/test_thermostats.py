@@ -9,6 +9,7 @@ import pytest
 from checks import assert_close, assert_same_bits, assert_same_trajectory
 from files import THERMO_COLUMNS, data_file
 from layouts import STREAMED
+from outputs import assert_same_results, read_profile
 from program import MELT
 from rings import UCX, assert_same_output
 from scenarios import DAMPED, TIMESTEP
@@ -162,10 +163,10 @@ def test_langevins_noise_does_not_repeat(engine):
     assert_close(np.corrcoef(noises), np.eye(len(noises)), 0.15, "correlation")
 
 
-def test_csvrs_noise_does_not_repeat(ringmd):
+def test_csvrs_noise_does_not_repeat(engine):
     def changes(first):
         case = IDEAL_GAS | {"run.first_step": first, "run.steps": first + 200, "output.thermo_every": 1}
-        return np.diff(ringmd.run(case | thermostat("csvr", 1.44)).thermo["ke"])
+        return np.diff(engine.run(case | thermostat("csvr", 1.44)).thermo["ke"])
 
     # 200 independent steps correlate by 0.07.
     assert abs(np.corrcoef(changes(0), changes(2**32))[0, 1]) < 0.3
@@ -243,11 +244,11 @@ DRIFTING = MELT | {"fill.all.velocity": (1, 0, 0), "run.precision": "double", "o
 
 
 @pytest.mark.parametrize("style", ABOUT_THE_FLOW)
-def test_a_drift_is_kept_and_is_not_heat(ringmd, style):
+def test_a_drift_is_kept_and_is_not_heat(engine, style):
     case = DRIFTING | {"species.2.fraction": 0.5, "species.2.mass": 3, "run.steps": 800}
     case |= {f"pair.{s}.{s}.{key}": 1 for s in (1, 2) for key in ("epsilon", "sigma")}
     temperatures = []
-    for frame in frames_from(300, ringmd.run(case | thermostat(style, 1, damping=0.1))):
+    for frame in frames_from(300, engine.run(case | thermostat(style, 1, damping=0.1))):
         masses = np.where(frame.types == 2, 3.0, 1.0)[:, None]
         assert_close(np.sum(masses * frame.velocities, axis=0) / masses.sum(), (1, 0, 0), ROUND_OFF, "flow")
         temperatures.append(np.mean(masses * (frame.velocities - (1, 0, 0)) ** 2))
@@ -255,18 +256,18 @@ def test_a_drift_is_kept_and_is_not_heat(ringmd, style):
     assert np.mean(temperatures) == pytest.approx(1, rel=0.035)
 
 
-def test_langevin_drags_a_drift_to_rest(ringmd):
-    result = ringmd.run(DRIFTING | {"run.steps": 400} | thermostat("langevin", 1, damping=0.5))
+def test_langevin_drags_a_drift_to_rest(engine):
+    result = engine.run(DRIFTING | {"run.steps": 400} | thermostat("langevin", 1, damping=0.5))
     flows = [frame.velocities[:, 0].mean() for frame in frames_from(0, result)]
     # The mean velocity of 864 atoms scatters by 0.034.
     assert_close(flows, np.exp(-np.array(result.dump_steps) * TIMESTEP / 0.5), 0.14, "flow")
 
 
 @pytest.mark.parametrize("style", ABOUT_THE_FLOW)
-def test_five_atoms_a_slice_give_no_bias(ringmd, style):
+def test_five_atoms_a_slice_give_no_bias(engine, style):
     case = MELT | {"system.lattice": "sc", "system.cells": (200, 2, 2), "system.density": 0.0723}
     case |= {"system.temperature": 2.4, "neighbor.skin": 0.5, "run.steps": 3000, "output.thermo_every": 20}
-    result = ringmd.run(case | thermostat(style, 2, damping=0.25))
+    result = engine.run(case | thermostat(style, 2, damping=0.25))
     # 20 independent values that scatter by 2.9 %. To count 3n degrees of freedom would add a quarter.
     assert mean_from(1000, result) == pytest.approx(2, rel=0.03)
 
@@ -289,6 +290,22 @@ def test_slices_of_no_one_and_two_atoms(engine, style):
     if style == "rescale":
         assert np.sum((after[pair] - after[pair].mean(axis=0)) ** 2) / 3 == pytest.approx(1.5, abs=ROUND_OFF)
     assert_heat_balances(result, ROUND_OFF)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_region_over_a_slab_and_its_vacuum(engine, style):
+    """A tenth of the box is liquid, and its first vapour enters the empty slices an atom at a time."""
+    case = MELT | {"system.cells": (6, 4, 4), "system.box": (101, 0, 0), "run.steps": 1500}
+    case |= {"output.profile": ("x", 101), "output.profile_every": 500, "output.thermo_every": 20}
+    result = engine.run(case | thermostat(style, 0.9, damping=0.1, region="x 20 90"))
+    assert all(np.isfinite(column).all() for column in result.thermo.values())
+    assert np.all(result.thermo["atoms"] == 384)
+    # 25 independent values that scatter by 4 %; the slices' flows add up to 3 %.
+    assert mean_from(1000, result) == pytest.approx(0.9, rel=0.07)
+    profile = read_profile(result.directory)
+    empty = profile["density"] == 0
+    assert 0.5 < empty.mean() < 0.9
+    assert np.isnan(profile["temperature"][empty]).all() and np.isfinite(profile["pxx"]).all()
 
 
 # ---- Layouts and resumes ----
@@ -321,19 +338,19 @@ def test_a_ring_changes_no_bit(ringmd):
 
 
 def test_a_resume_changes_no_bit(engine):
-    case = BAR | CHECKPOINTS | {"output.dump_every": 50}
+    case = BAR | CHECKPOINTS | {"output.dump_every": 50, "output.profile_every": 50, "output.average_from": 0}
     engine.run(case | {"run.steps": 70, "run.workers": 1}, name="bar.ini")
     resumed = engine.run(case | {"run.workers": 2}, "--resume", name="bar.ini")
-    assert_same_output(engine.run(case), resumed)
+    assert_same_results(engine.run(case), resumed)
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_energy_is_conserved_from_the_first_step_without_the_thermostat(ringmd, style):
+def test_energy_is_conserved_from_the_first_step_without_the_thermostat(engine, style):
     # It is still heating hard when it goes.
     case = MELT | CHECKPOINTS | {"run.steps": 100, "output.thermo_every": 1} | thermostat(style, 2, damping=1)
-    ringmd.run(case, name="melt.ini")
+    engine.run(case, name="melt.ini")
     without = ("--resume", "--set", "thermostat.style=")
-    thermo = ringmd.run(case | {"run.steps": 400}, *without, name="melt.ini").thermo
+    thermo = engine.run(case | {"run.steps": 400}, *without, name="melt.ini").thermo
     assert list(thermo["step"]) == list(range(401))
     assert thermo["heat"][100] - thermo["heat"][50] > 20 * ENERGY_DRIFT
     # Langevin's last force still acts in the first half of step 101.

@@ -2,10 +2,16 @@
 
 import random
 
+import numpy as np
 import pytest
 
-from checks import assert_inside_box, assert_matches_all_pairs, assert_same_trajectory, single_precision_blur
+from allpairs import Model, all_pairs, pairs_within
+from checks import (
+    DOUBLE_SNAPSHOT, ENERGIES, PRESSURES, assert_close, assert_inside_box, assert_matches_all_pairs,
+    assert_same_trajectory, single_precision_blur,
+)
 from files import data_file, edit_rows
+from program import MELT
 from scenarios import SCENARIOS, Outcome, scenario_parameters
 
 
@@ -53,3 +59,16 @@ def test_atoms_exactly_on_walls_are_kept(engine):
     assert_inside_box(result.last)
     # No atom is within reach of another, so each only bounces.
     assert result.last.velocities.tolist() == [[-v for v in velocity] for velocity in outward]
+
+
+def test_a_quenched_vapour_loses_no_pair_as_drops_form(engine):
+    """The first lists are sized for 5 neighbours."""
+    gas = {"system.lattice": "sc", "system.cells": 9, "system.density": 0.05, "system.temperature": 0.6}
+    bath = {"thermostat.style": "langevin", "thermostat.temperature": 0.6, "thermostat.damping": 2}
+    run = {"run.steps": 20000, "run.timestep": 0.01, "run.precision": "double", "run.threads": 1}
+    result = engine.run(MELT | gas | bath | run)
+    frame, model = result.last, Model(shift=True)
+    sums = all_pairs(frame, model)
+    assert np.bincount(np.concatenate(pairs_within(frame, model.cutoff)[:2])).max() > 45
+    for column in ENERGIES + PRESSURES:
+        assert_close(result.thermo[column][-1], sums.thermo[column], DOUBLE_SNAPSHOT, column)

@@ -55,6 +55,7 @@ def read_series(path):
 
 
 def read_with_vtk(path):
+    """The arrays are views of VTK's own, which they keep alive."""
     xml = pytest.importorskip("vtkmodules.vtkIOXML")
     to_numpy = pytest.importorskip("vtkmodules.util.numpy_support").vtk_to_numpy
     is_grid = path.suffix == ".vtr"
@@ -74,7 +75,7 @@ def read_with_vtk(path):
         cells = mesh.GetCells()
         arrays |= {"Points": mesh.GetPoints().GetData(), "types": mesh.GetCellTypesArray()}
         arrays |= {"connectivity": cells.GetConnectivityArray(), "offsets": cells.GetOffsetsArray()}
-    arrays = {name: to_numpy(array).copy() for name, array in arrays.items()}
+    arrays = {name: to_numpy(array) for name, array in arrays.items()}
     if not is_grid:
         arrays["offsets"] = arrays["offsets"][1:]  # VTK adds a 0 in front
     return arrays
