@@ -34,6 +34,7 @@ include vtk/Makefile.inc
 include daemon/Makefile.inc
 include systemd/Makefile.inc
 include docs/Makefile.inc
+include manual/Makefile.inc
 include bench/Makefile.inc
 include tests/Makefile.inc
 

@@ -1,4 +1,4 @@
-/* The table of the case's sections and keys. Private to formats/case*.c and their tests. */
+/* The table of the case's sections and keys. Private to formats/case*.c, their tests and manual/keys.c. */
 #ifndef RMD_CASE_KEYS_H
 #define RMD_CASE_KEYS_H
 
@@ -28,12 +28,16 @@ typedef struct {
 typedef struct {
     const char *section, *name;
     const struct rmd_value_type *type;
-    size_t offset; /* of the field in its section's record */
-    const char *help;
-    const char *preset; /* the default, as a user would write it; if NULL, the field of the blank record */
-    unsigned styles;    /* a bit for each rmd_style to which it means something; 0 for all */
-    bool required;      /* in each section of its kind */
-    bool removes;       /* to unset it is to remove its section */
+    size_t offset;    /* of the field in its section's record */
+    const char *help; /* what it means, in plain text: for messages and the manual */
+    /* For the manual alone, in Markdown. Each may be NULL. */
+    const char *values;   /* what may be written, where a list of the choices does not say enough */
+    const char *note;     /* whole sentences, without the last full stop */
+    const char *fallback; /* the default, where `preset` does not say it */
+    const char *preset;   /* the default, as a user would write it; if NULL, the field of the blank record */
+    unsigned styles;      /* a bit for each rmd_style to which it means something; 0 for all */
+    bool required;        /* in each section of its kind */
+    bool removes;         /* to unset it is to remove its section */
     const char *const *choices; /* in the order of the enum, then NULL; "" cannot be chosen */
     struct {
         int64_t min, max;

@@ -19,8 +19,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("checks", "files", "program", "steering")
+pytest.register_assert_rewrite("checks", "files", "installation", "program", "steering")
 
+from installation import install  # noqa: E402
 from program import CHECKOUT, MELT, PROGRAM, Ringmd  # noqa: E402 (rewriting must come before the import)
 
 
@@ -67,6 +68,16 @@ def ringmd(tmp_path):
 def engine(tmp_path, device):
     """The same, on each device in turn."""
     return Ringmd(tmp_path, device)
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """A folder into which ringmd is installed."""
+    folder = tmp_path_factory.mktemp("prefix")
+    install(f"prefix={folder}")
+    (folder / "bin").mkdir()
+    (folder / "bin" / "ringmd").symlink_to(PROGRAM)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -9,39 +9,14 @@ import subprocess
 
 import pytest
 
-from program import CHECKOUT, MELT, PROGRAM, TIMEOUT_SECONDS
+from installation import install, tool
+from program import CHECKOUT, MELT
 from rings import BAR, UCX, Ring, assert_same_output
 
 JOB = CHECKOUT / "examples" / "slurm" / "job.sh"
 UNIT = "lib/systemd/system/ringmd@.service"
 BLOW_UP = MELT | {"run.timestep": 0.5, "neighbor.skin": 0.3}
 ENDLESS = MELT | {"run.steps": "forever", "output.thermo_every": 10, "output.checkpoint_every": 0}
-
-
-def tool(name, *arguments):
-    """What it prints. It must succeed."""
-    if not shutil.which(name):
-        pytest.skip(f"{name} is not installed")
-    done = subprocess.run([name, *map(str, arguments)], capture_output=True, text=True,
-                          timeout=TIMEOUT_SECONDS)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
-def install(*variables):
-    """All but the program, so that make builds nothing while other tests run it."""
-    if not (PROGRAM.parent / "Makefile").exists():
-        pytest.skip("the program is not in its build folder")
-    tool("make", "-C", PROGRAM.parent, "--assume-old=Makefile", "install-data", *variables)
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prefix")
-    install(f"prefix={folder}")
-    (folder / "bin").mkdir()
-    (folder / "bin" / "ringmd").symlink_to(PROGRAM)
-    return folder
 
 
 def setting(prefix, key):

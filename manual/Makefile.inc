@@ -1,0 +1,23 @@
+noinst_PROGRAMS = manual/keys
+manual_keys_SOURCES = manual/keys.c
+manual_keys_LDADD = libformats.a libbase.a $(INIH_LIBS)
+EXTRA_DIST += manual/man.awk manual/tables.awk
+
+FRESH_CASE_PAGE = manual/keys tables | $(AWK) -f '$(srcdir)/manual/tables.awk' - '$(srcdir)/docs/case.md'
+
+.PHONY: check-docs update-docs
+check-docs: manual/keys$(EXEEXT)
+	@$(FRESH_CASE_PAGE) | diff -u '$(srcdir)/docs/case.md' - || \
+		{ echo "docs/case.md is stale: run make update-docs" >&2; exit 1; }
+
+update-docs: manual/keys$(EXEEXT)
+	$(FRESH_CASE_PAGE) >manual/case.tmp && mv manual/case.tmp '$(srcdir)/docs/case.md'
+
+# The release archive holds this page ready made, so only a checkout needs lowdown.
+dist_man_MANS = manual/ringmd-case.5
+MAINTAINERCLEANFILES = manual/ringmd-case.5
+manual/ringmd-case.5: docs/case.md manual/man.awk
+	$(AM_V_GEN)$(MKDIR_P) manual && $(AWK) -f '$(srcdir)/manual/man.awk' '$(srcdir)/docs/case.md' | \
+		lowdown -s -t man --parse-no-super --out-no-smarty -o $@.tmp \
+			-M title=RINGMD-CASE -M section=5 -M source=ringmd -M volume="File Formats" && \
+		sed -e 's/\\fC/\\fB/g' -e 's/^\.TH .*/&\n.nr HY 0\n.nh\n.ad l/' $@.tmp >$@ && rm $@.tmp
