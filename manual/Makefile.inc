@@ -1,7 +1,7 @@
 noinst_PROGRAMS = manual/keys
 manual_keys_SOURCES = manual/keys.c
 manual_keys_LDADD = libformats.a libbase.a $(INIH_LIBS)
-EXTRA_DIST += manual/man.awk manual/tables.awk
+EXTRA_DIST += manual/completion.sh manual/man.awk manual/tables.awk
 
 FRESH_CASE_PAGE = manual/keys tables | $(AWK) -f '$(srcdir)/manual/tables.awk' - '$(srcdir)/docs/case.md'
 
@@ -13,11 +13,21 @@ check-docs: manual/keys$(EXEEXT)
 update-docs: manual/keys$(EXEEXT)
 	$(FRESH_CASE_PAGE) >manual/case.tmp && mv manual/case.tmp '$(srcdir)/docs/case.md'
 
+dist_man_MANS = manual/ringmd.1
+
 # The release archive holds this page ready made, so only a checkout needs lowdown.
-dist_man_MANS = manual/ringmd-case.5
+dist_man_MANS += manual/ringmd-case.5
 MAINTAINERCLEANFILES = manual/ringmd-case.5
 manual/ringmd-case.5: docs/case.md manual/man.awk
 	$(AM_V_GEN)$(MKDIR_P) manual && $(AWK) -f '$(srcdir)/manual/man.awk' '$(srcdir)/docs/case.md' | \
 		lowdown -s -t man --parse-no-super --out-no-smarty -o $@.tmp \
 			-M title=RINGMD-CASE -M section=5 -M source=ringmd -M volume="File Formats" && \
 		sed -e 's/\\fC/\\fB/g' -e 's/^\.TH .*/&\n.nr HY 0\n.nh\n.ad l/' $@.tmp >$@ && rm $@.tmp
+
+# bash-completion loads the file that is named after the command.
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = manual/ringmd
+CLEANFILES += manual/ringmd
+manual/ringmd: manual/completion.sh manual/keys$(EXEEXT)
+	$(AM_V_GEN)manual/keys settings | \
+		sed -e '/^[@]SETTINGS@$$/{r /dev/stdin' -e 'd;}' '$(srcdir)/manual/completion.sh' >$@.tmp && mv $@.tmp $@
