@@ -18,6 +18,7 @@ typedef struct {
     int64_t points;
     parameter spacing; /* POINTS if the rows give r */
     double range[2], force_slopes[2];
+    bool disputed; /* a row's own r has differed from the spacing's */
 } parameters;
 
 static parameter parameter_named(const char *word)
@@ -99,12 +100,24 @@ static double even_distance(const parameters *given, size_t row)
                                        : sqrt(low * low + (high * high - low * low) * part);
 }
 
+/* The margin is for a column with few digits, and a 0 only holds the place. */
+static void replace_distance(const rmd_lines *lines, parameters *given, size_t row, double *r)
+{
+    double even = even_distance(given, row);
+    if (!given->disputed && *r != 0 && fabs(*r - even) > 1e-3 * even) {
+        given->disputed = true;
+        rmd_warn("%s:%" PRIu64 ": the row has r = %g, but %s puts it at %g, which holds", lines->path,
+                 lines->number, *r, given->spacing == EVEN_IN_R ? "R" : "RSQ", even);
+    }
+    *r = even;
+}
+
 static bool at_row(const rmd_lines *lines)
 {
     return lines->count > 1 && isdigit((unsigned char)lines->words[0][0]);
 }
 
-static rmd_status read_row(const rmd_lines *lines, const parameters *given, size_t row, rmd_table *table)
+static rmd_status read_row(const rmd_lines *lines, parameters *given, size_t row, rmd_table *table)
 {
     if (!at_row(lines))
         return RMD_BAD_LINE(lines, "too few rows: %s has %zu of the %zu that N promises", table->keyword, row,
@@ -115,7 +128,7 @@ static rmd_status read_row(const rmd_lines *lines, const parameters *given, size
     RMD_TRY(rmd_potential_file_real(lines, 2, "the energy", &table->energy[row]));
     RMD_TRY(rmd_potential_file_real(lines, 3, "the force", &table->force[row]));
     if (given->spacing != POINTS)
-        table->r[row] = even_distance(given, row);
+        replace_distance(lines, given, row, &table->r[row]);
     double before = row > 0 ? table->r[row - 1] : 0;
     if (!(table->r[row] > before) || isinf(table->r[row]))
         return RMD_BAD_LINE(lines, "the distances must be positive and rise, but %g follows %g",
@@ -123,7 +136,7 @@ static rmd_status read_row(const rmd_lines *lines, const parameters *given, size
     return RMD_OK;
 }
 
-static rmd_status read_rows(rmd_lines *lines, const parameters *given, rmd_table *table)
+static rmd_status read_rows(rmd_lines *lines, parameters *given, rmd_table *table)
 {
     /* LAMMPS skips the line after the parameters, whatever it holds. */
     RMD_TRY(rmd_lines_next(lines));

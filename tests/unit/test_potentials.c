@@ -90,11 +90,13 @@ static void layout_does_not_change_a_table(void **state)
         {EVEN, NULL},
         {"# c\r\n\r\nAB\r\nN 2\r\n\r\n1 1 0 0\r\n2 2 0 0\r\nN\nN 2\n\n1 1 0 0\n2 2 0 0\n" EVEN "B\nN 9\n",
          NULL},
-        {"A words # c\nFP -18 0 R 1 4 N 4\ni r e f\n1 0 2.7D+01 27\n2 0 .8d1 12\n\n3 0 1 3\n4 0 1.0-300 0",
+        {"A words # c\nFP -18 0 R 1 4 N 4\ni r e f\n1 1 2.7D+01 27\n2 2 .8d1 12\n\n3 3 1 3\n4 4 1.0-300 0",
          NULL},
         {"A\nN 4 FPRIME -18 0\n" EVEN_ROWS, NULL},
         {"A\nN 4 FPRIME -18 0\n\n1 1 27 27\n2 1.5 15.625 18.75\n3 3 1 3\n4 4 0 0\n", NULL},
-        {"A\nN 2 RSQ 1 4 FPRIME -18 0\n\n1 0 27 27\n2 0 0 0\n", NULL},
+        {"A\nN 2 RSQ 1 4 FPRIME -18 0\n\n1 1.0004 27 27\n2 4 0 0\n", NULL},
+        {"A\nN 2 R 1 4 FPRIME -18 0\n\n1 2 27 27\n2 5 0 0\n",
+         "a.table:4: the row has r = 2, but R puts it at 1"},
         {EVEN "5 5 0 0\n", "a.table:8: A has more rows than the 4"},
     };
     for (size_t i = 0; i < RMD_COUNT_OF(examples); i++)
