@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "daemon/headroom.h"
 #include "formats/checkpoint.h"
 #include "md/cells.h"
 
@@ -49,11 +50,31 @@ static rmd_status take_over(const rmd_case *c, const rmd_model *from, rmd_atoms 
     return RMD_OK;
 }
 
+/* Beside the atoms there is first one block, and later qsort's two pointers for each. */
+static rmd_status check_memory(const rmd_case *c, const rmd_manifest *manifest)
+{
+    uint64_t atoms = 0, largest = 0;
+    for (uint32_t slice = 0; slice < manifest->slices; slice++) {
+        atoms += manifest->counts[slice];
+        largest = RMD_MAX(largest, manifest->counts[slice]);
+    }
+    uint64_t bytes = atoms * sizeof(rmd_atom) + RMD_MAX(largest * RMD_ATOM_BYTES, atoms * 2 * sizeof(void *));
+    uint64_t free_bytes = rmd_free_host_bytes();
+    if (bytes <= free_bytes)
+        return RMD_OK;
+    return RMD_FAIL(RMD_INPUT,
+                    "%s: reading the %" PRIu64 " atoms of %s takes %s of host memory, and %s are free",
+                    rmd_case_origin(c, "system.file"), atoms, c->system.file, rmd_bytes_text(bytes).text,
+                    rmd_bytes_text(free_bytes).text);
+}
+
 static rmd_status read_checkpoint(const rmd_case *c, rmd_atoms *atoms)
 {
     rmd_checkpoint *checkpoint = NULL;
     rmd_damage damage = {""};
     rmd_status status = rmd_checkpoint_open(c->system.file, &checkpoint, &damage);
+    if (status == RMD_OK)
+        status = check_memory(c, rmd_checkpoint_manifest(checkpoint));
     if (status == RMD_OK)
         status = rmd_checkpoint_motif(checkpoint, &atoms->data.motif, &atoms->lag, &damage);
     if (status == RMD_OK)
@@ -67,7 +88,7 @@ static rmd_status read_file(const rmd_case *c, rmd_atoms *atoms)
     struct stat info;
     if (stat(c->system.file, &info) == 0 && S_ISDIR(info.st_mode))
         return read_checkpoint(c, atoms);
-    rmd_status status = rmd_data_read(c->system.file, &atoms->data);
+    rmd_status status = rmd_data_read(c->system.file, rmd_free_host_bytes(), &atoms->data);
     if (status != RMD_OK)
         rmd_data_clear(&atoms->data);
     return status;

@@ -30,6 +30,12 @@ static uint64_t read_number(const char *path, const char *label)
     return number;
 }
 
+static uint64_t own_bytes(const char *label)
+{
+    uint64_t kibibytes = read_number("/proc/self/status", label);
+    return kibibytes == UINT64_MAX ? 0 : kibibytes * 1024;
+}
+
 /* The lowest of the group's limit and its ancestors'. Cuts `group` short on the way. */
 static uint64_t lowest_limit(const char *mount, char *group, const char *file)
 {
@@ -70,15 +76,15 @@ uint64_t rmd_free_host_bytes(void)
 {
     uint64_t available = read_number("/proc/meminfo", "MemAvailable:");
     uint64_t bytes = available == UINT64_MAX ? uv_get_free_memory() : available * 1024;
-    uint64_t of_group = group_limit();
+    uint64_t limit = group_limit();
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) == 0)
-        bytes = RMD_MIN(bytes, address_space.rlim_cur);
-    return RMD_MIN(bytes, of_group);
+        limit = RMD_MIN(limit, address_space.rlim_cur);
+    uint64_t held = own_bytes("RssAnon:");
+    return RMD_MIN(bytes, limit > held ? limit - held : 0);
 }
 
 uint64_t rmd_peak_host_bytes(void)
 {
-    uint64_t peak = read_number("/proc/self/status", "VmHWM:");
-    return peak == UINT64_MAX ? 0 : peak * 1024;
+    return own_bytes("VmHWM:");
 }

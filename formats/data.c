@@ -130,10 +130,10 @@ static rmd_status read_sections(rmd_data_reader *reader)
     return RMD_OK;
 }
 
-rmd_status rmd_data_read(const char *path, rmd_data *out)
+rmd_status rmd_data_read(const char *path, uint64_t free_bytes, rmd_data *out)
 {
     rmd_data_clear(out);
-    rmd_data_reader reader = {.data = out};
+    rmd_data_reader reader = {.data = out, .free_bytes = free_bytes};
     RMD_TRY(rmd_lines_open(&reader.lines, path));
     rmd_status status = rmd_data_read_header(&reader);
     if (status == RMD_OK)

@@ -16,9 +16,10 @@ typedef struct {
     } pairs[RMD_MAX_SPECIES][RMD_MAX_SPECIES];
 } rmd_data;
 
-/* Any thread. A file that cannot be used is RMD_INPUT. On RMD_OK the caller must rmd_data_free; on failure
- * nothing needs freeing. */
-rmd_status rmd_data_read(const char *path, rmd_data *out);
+/* Any thread. A file that cannot be used is RMD_INPUT, and so is one whose header promises more atoms than
+ * `free_bytes` of memory can read. On RMD_OK the caller must rmd_data_free; on failure nothing needs freeing.
+ */
+rmd_status rmd_data_read(const char *path, uint64_t free_bytes, rmd_data *out);
 /* No atoms, one type, and NAN for every parameter. */
 void rmd_data_clear(rmd_data *data);
 void rmd_data_free(rmd_data *data);

@@ -32,6 +32,12 @@ static int compare_ids(const void *a, const void *b)
 
 /* ---- Atoms ---- */
 
+/* glibc's qsort takes two pointers for each large item. */
+uint64_t rmd_data_reading_bytes(int64_t atoms)
+{
+    return (uint64_t)atoms * (sizeof(rmd_atom) + sizeof(place) + 2 * sizeof(void *));
+}
+
 /* The header's count caps the memory but never raises it. */
 static rmd_status grow(const rmd_data_reader *reader, atom_rows *rows)
 {

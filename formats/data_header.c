@@ -2,6 +2,7 @@
 #include "formats/data_reader.h"
 
 #include "base/inline.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,7 +25,7 @@ typedef struct {
     meaning meaning;
 } entry;
 
-/* The required entries come first, in the order of their meanings. */
+/* The entries up to the tilt are in the order of their meanings, and those before it are required. */
 static const entry entries[] = {
     {"xlo xhi", 2, X_EDGE},
     {"ylo yhi", 2, Y_EDGE},
@@ -65,15 +66,36 @@ static rmd_status read_edge(const rmd_lines *lines, double *low, double *high)
     return RMD_OK;
 }
 
-static rmd_status check_no_tilt(const rmd_lines *lines)
+static rmd_status read_atom_count(rmd_data_reader *reader)
 {
+    RMD_TRY(rmd_lines_integer(&reader->lines, 0, "the number of atoms", 1, RMD_MAX_ID, &reader->atoms));
+    uint64_t bytes = rmd_data_reading_bytes(reader->atoms);
+    if (bytes > reader->free_bytes)
+        return RMD_BAD_LINE(
+            &reader->lines, "reading %" PRId64 " atoms takes %s of host memory, and %s are free",
+            reader->atoms, rmd_bytes_text(bytes).text, rmd_bytes_text(reader->free_bytes).text);
+    return RMD_OK;
+}
+
+static rmd_status read_tilts(const rmd_lines *lines, double tilts[3])
+{
+    for (size_t i = 0; i < 3; i++)
+        RMD_TRY(rmd_lines_real(lines, i, "the tilt", &tilts[i]));
+    return RMD_OK;
+}
+
+/* Programs that make the box from its angles write an edge times cos 90, which is some 1e-16 of it. */
+static rmd_status check_upright(const rmd_data_reader *reader, const double tilts[3], uint64_t line)
+{
+    static const char *const names[] = {"xy", "xz", "yz"};
+    const double ROUND_OFF = 1e-12;
+    const rmd_motif *motif = &reader->data->motif;
     for (size_t i = 0; i < 3; i++) {
-        double tilt;
-        RMD_TRY(rmd_lines_real(lines, i, "the tilt", &tilt));
-        if (tilt != 0)
-            return RMD_BAD_LINE(lines,
-                                "the box has a tilt (%s = %g), and only orthogonal boxes are supported",
-                                lines->words[3 + i], tilt);
+        size_t leaning = i == 0 ? Y_EDGE : Z_EDGE;
+        if (fabs(tilts[i]) > ROUND_OFF * (motif->high[leaning] - motif->low[leaning]))
+            return RMD_BAD_LINE_AT(&reader->lines, line,
+                                   "the box has a tilt (%s = %g), and only orthogonal boxes are supported",
+                                   names[i], tilts[i]);
     }
     return RMD_OK;
 }
@@ -89,7 +111,7 @@ static rmd_status check_none(const rmd_lines *lines, const char *things)
     return RMD_OK;
 }
 
-static rmd_status read_entry(rmd_data_reader *reader, const entry *found)
+static rmd_status read_entry(rmd_data_reader *reader, const entry *found, double tilts[3])
 {
     const rmd_lines *lines = &reader->lines;
     rmd_motif *motif = &reader->data->motif;
@@ -99,12 +121,12 @@ static rmd_status read_entry(rmd_data_reader *reader, const entry *found)
     case Z_EDGE:
         return read_edge(lines, &motif->low[found->meaning], &motif->high[found->meaning]);
     case ATOMS:
-        return rmd_lines_integer(lines, 0, "the number of atoms", 1, RMD_MAX_ID, &reader->atoms);
+        return read_atom_count(reader);
     case TYPES:
         return rmd_lines_integer(lines, 0, "the number of atom types", 1, RMD_MAX_DECLARED_TYPES,
                                  &reader->types);
     case TILT:
-        return check_no_tilt(lines);
+        return read_tilts(lines, tilts);
     case EDGE_VECTOR:
         return RMD_BAD_LINE(
             lines, "a general triclinic box (%s) is not supported; give xlo xhi, ylo yhi and zlo zhi",
@@ -129,6 +151,7 @@ rmd_status rmd_data_read_header(rmd_data_reader *reader)
 {
     rmd_lines *lines = &reader->lines;
     uint64_t seen_at[RMD_COUNT_OF(entries)] = {0};
+    double tilts[3] = {0};
     RMD_TRY(rmd_lines_next(lines));
     if (lines->ended)
         return RMD_FAIL(RMD_INPUT, "%s: the file is empty", lines->path);
@@ -143,12 +166,12 @@ rmd_status rmd_data_read_header(rmd_data_reader *reader)
             return RMD_BAD_LINE(lines, "'%s' is repeated; line %" PRIu64 " has it too", found->keyword,
                                 seen_at[found - entries]);
         seen_at[found - entries] = lines->number;
-        RMD_TRY(read_entry(reader, found));
+        RMD_TRY(read_entry(reader, found, tilts));
         RMD_TRY(rmd_lines_next_filled(lines));
     }
     for (size_t i = 0; i <= TYPES; i++)
         if (!seen_at[i])
             return RMD_BAD_LINE(lines, "the header ends without '%s' (line 1 is a title, and always skipped)",
                                 entries[i].keyword);
-    return RMD_OK;
+    return check_upright(reader, tilts, seen_at[TILT]);
 }

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     rmd_lines lines;
     rmd_data *data;
+    uint64_t free_bytes;
     int64_t atoms, types;   /* as the header claims them */
     const char *section;    /* the one being read */
     rmd_type_label *labels; /* in the order of their names, once their section is read */
@@ -47,6 +48,8 @@ rmd_status rmd_data_read_pair_ij_coeffs(rmd_data_reader *reader);
 
 /* data_atoms.c */
 
+/* The most memory that reading so many atoms takes. */
+uint64_t rmd_data_reading_bytes(int64_t atoms);
 rmd_status rmd_data_read_atoms(rmd_data_reader *reader);
 rmd_status rmd_data_read_velocities(rmd_data_reader *reader);
 

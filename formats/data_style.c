@@ -95,6 +95,7 @@ static misfit try_row(const rmd_data_reader *reader, rmd_atom_style_reading *rea
 
     if (charge != 0 && !reading->charged_line)
         reading->charged_line = reader->lines.number;
+    reading->not_all_positive |= charge <= 0;
     if (type > RMD_MAX_SPECIES && !reading->excess_line)
         reading->excess_line = reader->lines.number;
     *(style->molecule ? &types->molecular : &types->plain) = (uint16_t)type;
@@ -133,12 +134,21 @@ rmd_status rmd_atom_style_end(const rmd_lines *lines, const rmd_atom_style_guess
             lines, guess->disputed_line,
             "the atom styles charge and molecular both fit, and give this atom different types; "
             "write 'Atoms # charge' or 'Atoms # molecular'");
+    if (!guess->hinted && first->style->molecule && first->style->charge && !first->not_all_positive)
+        return RMD_BAD_LINE_AT(
+            lines, first->charged_line,
+            "column 4 is positive in every row, like the density of the atom styles sphere, "
+            "ellipsoid and peri, which are not supported; if it is a charge, write "
+            "'Atoms # full'");
     if (first->excess_line)
         return RMD_BAD_LINE_AT(lines, first->excess_line, "this atom's type is past the limit of %d species",
                                RMD_MAX_SPECIES);
-    if (first->charged_line)
-        rmd_warn("%s:%" PRIu64 ": charges are ignored%s", lines->path, first->charged_line,
-                 first == last ? "" : ", if the atom style is charge and not molecular");
+    if (first->charged_line && guess->hinted)
+        rmd_warn("%s:%" PRIu64 ": charges are ignored", lines->path, first->charged_line);
+    else if (first->charged_line)
+        rmd_warn("%s:%" PRIu64 ": charges are ignored, if the atom style is %s%s", lines->path,
+                 first->charged_line, first->style->name,
+                 first == last ? ", as the columns suggest" : " and not molecular");
     return RMD_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const struct rmd_atom_style *style;
     uint64_t charged_line; /* the first with a charge; 0 if there is none */
     uint64_t excess_line;  /* the first with a type past RMD_MAX_SPECIES; 0 if there is none */
+    bool not_all_positive; /* of the charges */
 } rmd_atom_style_reading;
 
 typedef struct {

@@ -26,7 +26,7 @@ static rmd_data read_text(const char *text, const char *warning)
     rmd_data data;
     sandbox_write("a.data", text, strlen(text));
     capture_begin();
-    rmd_status status = rmd_data_read("a.data", &data);
+    rmd_status status = rmd_data_read("a.data", UINT64_MAX, &data);
     const char *log = capture_end();
     if (warning)
         assert_one_message(log, warning);
@@ -40,7 +40,7 @@ static void assert_path_refused(const char *path, const char *message)
 {
     rmd_data data;
     capture_begin();
-    rmd_status status = rmd_data_read(path, &data);
+    rmd_status status = rmd_data_read(path, UINT64_MAX, &data);
     assert_one_message(capture_end(), message);
     assert_int_equal(status, RMD_INPUT);
 }
@@ -88,6 +88,7 @@ static void layout_does_not_change_the_atoms(void **state)
         {"\xef\xbb\xbf\r\n2\tatoms\r\n1  atom  types\r\n" BOX
          "  Atoms\r\n\r\n3 1 .5 1.5 2.5\r\n8\t1\t-4e1 +5 6",
          NULL},
+        {"\n4.9e-16 1.2e-15 -1.2e-15 xy xz yz\n2 atoms\n1 atom types\n" BOX ATOMS, NULL},
         {HEADER "Atoms\r\r3 1 0.5 1.5 2.5\r8 1 -40 5 6\r", NULL},
         {HEADER "Atoms # id type x y z\n9 1 9 9 9\n8 1 -40 5 6 # c\n\n3 1 0.5 1.5 2.5\n\n\n", NULL},
         {HEADER "1 bond types\n2 extra bond per atom\nBond Coeffs\n\n1 30 1.5\n" ATOMS "Bonds\n\n", NULL},
@@ -104,6 +105,9 @@ static void atom_styles_are_told_apart(void **state)
         {HEADER "Atoms\n\n3 7 1 0.0 0.5 1.5 2.5\n8 9 1 0 -40 5 6\n", NULL},
         {HEADER "Atoms # full\n\n3 7 1 0 0.5 1.5 2.5 0 0 0\n8 9 1 -1 -40 5 6 0 0 0\n",
          "a.data:10: charges are ignored"},
+        {HEADER "Atoms # full\n\n3 7 1 1 0.5 1.5 2.5\n8 9 1 1 -40 5 6\n", "a.data:9: charges are ignored"},
+        {HEADER "Atoms\n\n3 7 1 1 0.5 1.5 2.5\n8 9 1 -1 -40 5 6\n",
+         "if the atom style is full, as the columns"},
         {TWO_TYPES "Atoms\n\n3 1 1 0.5 1.5 2.5\n8 1 -0.5 -40 5 6\n", "a.data:9: charges are ignored"},
         {TWO_TYPES "Atoms\n\n3 1 0 0.5 1.5 2.5\n8 1 0 -40 5 6\n", NULL},
         {TWO_TYPES "Atoms\n\n3 2 1 0.5 1.5 2.5\n8 3 1 -40 5 6\n", NULL},
@@ -206,6 +210,9 @@ static void what_is_not_supported_is_named(void **state)
         {HEADER "5 bonds\n" ATOMS, "a.data:7: the file has 5 bonds"},
         {HEADER ATOMS "Bonds\n\n1 1 3 8\n", "a.data:13: the section Bonds is not supported"},
         {HEADER "0 0.5 0 xy xz yz\n" ATOMS, "a.data:7: the box has a tilt (xz = 0.5)"},
+        {HEADER "0 0 -1e-9 xy xz yz\n" ATOMS, "a.data:7: the box has a tilt (yz = -1e-09)"},
+        {TWO_TYPES "Atoms\n\n1 2 1 0.8 0 0 0\n2 1 1 1.5 1 1 1\n",
+         "a.data:9: column 4 is positive in every row"},
         {HEADER "1 0 0 avec\n" ATOMS, "a.data:7: a general triclinic box"},
         {HEADER "Atoms # sphere\n\n", "a.data:7: the atom style sphere is not supported"},
         {HEADER "Atoms\n\n1 1 0 1 2 3 0.0 0.0 1.0\n", "a.data:9: column 7 should be an image flag"},
@@ -325,7 +332,7 @@ static void large_files_are_read_plain_and_compressed(void **state)
     for (size_t mode = 0; mode < RMD_COUNT_OF(modes); mode++) {
         rmd_data data;
         write_many("many.data", modes[mode]);
-        assert_int_equal(rmd_data_read("many.data", &data), RMD_OK);
+        assert_int_equal(rmd_data_read("many.data", UINT64_MAX, &data), RMD_OK);
         assert_int_equal(data.motif.count, MANY);
         for (int i = 0; i < MANY; i++) {
             assert_int_equal(data.motif.atoms[i].id, 3 * i + 1);
