@@ -32,6 +32,7 @@ include formats/checkpoint.inc
 include formats/potentials.inc
 include vtk/Makefile.inc
 include daemon/Makefile.inc
+include report/Makefile.inc
 include systemd/Makefile.inc
 include docs/Makefile.inc
 include manual/Makefile.inc

@@ -32,6 +32,7 @@ AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing: r
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+RMD_CHART_JS
 RMD_CUDA
 
 AC_CONFIG_FILES([Makefile])

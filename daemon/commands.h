@@ -9,6 +9,7 @@ rmd_status rmd_command_plan(const rmd_options *options);
 rmd_status rmd_command_ctl(const rmd_options *options);
 rmd_status rmd_command_verify(const rmd_options *options);
 rmd_status rmd_command_convert(const rmd_options *options);
+rmd_status rmd_command_report(const rmd_options *options);
 rmd_status rmd_command_devices(const rmd_options *options);
 
 #endif

@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LOCK_FILE ".lock"
 #define DAMAGED_SUFFIX ".damaged"
 #define KEPT_SUFFIX ".kept"
 
@@ -28,8 +27,8 @@ static const struct {
     [RMD_GRIDS] = {"grid", ".vtr"},
 };
 
-static const char *const FILES[] = {RMD_SUMMARY_FILE,     RMD_THERMO_FILE, RMD_PROFILE_FILE,
-                                    RMD_PARTICLES_SERIES, RMD_GRID_SERIES, RMD_CASE_FILE};
+static const char *const FILES[] = {RMD_SUMMARY_FILE, RMD_THERMO_FILE, RMD_PROFILE_FILE, RMD_PARTICLES_SERIES,
+                                    RMD_GRID_SERIES,  RMD_CASE_FILE,   RMD_REPORT_FILE};
 
 rmd_entry_name rmd_entry_at(rmd_folder folder, int64_t step)
 {
@@ -52,7 +51,7 @@ rmd_status rmd_directory_lock(const char *directory, bool create, int *lock)
     if (*lock >= 0 || (!create && access(directory, F_OK) != 0 && errno == ENOENT))
         return RMD_OK;
     RMD_TRY(rmd_make_directories(directory));
-    RMD_TRY(rmd_path(path, "%s/" LOCK_FILE, directory));
+    RMD_TRY(rmd_path(path, "%s/" RMD_LOCK_FILE, directory));
     *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (*lock < 0)
         return RMD_FAIL(errno == ENOTDIR ? RMD_INPUT : RMD_MACHINE, "cannot write in the directory %s: %s",
@@ -69,7 +68,7 @@ rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark)
 {
     if (getentropy(mark, sizeof *mark) != 0 || pwrite(lock, mark, sizeof *mark, 0) != sizeof *mark ||
         fsync(lock) != 0)
-        return RMD_FAIL(RMD_MACHINE, "cannot write %s/" LOCK_FILE ": %s", directory, strerror(errno));
+        return RMD_FAIL(RMD_MACHINE, "cannot write %s/" RMD_LOCK_FILE ": %s", directory, strerror(errno));
     return RMD_OK;
 }
 
@@ -77,7 +76,8 @@ bool rmd_directory_has_mark(const char *directory, uint64_t mark)
 {
     char path[PATH_MAX];
     uint64_t found = 0;
-    int lock = rmd_path(path, "%s/" LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int lock =
+        rmd_path(path, "%s/" RMD_LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (lock < 0)
         return false;
     bool same = read(lock, &found, sizeof found) == sizeof found && found == mark;
@@ -88,13 +88,13 @@ bool rmd_directory_has_mark(const char *directory, uint64_t mark)
 bool rmd_directory_is_held(const char *directory, int lock)
 {
     char path[PATH_MAX];
-    return rmd_path(path, "%s/" LOCK_FILE, directory) == RMD_OK && rmd_file_is_at(lock, path);
+    return rmd_path(path, "%s/" RMD_LOCK_FILE, directory) == RMD_OK && rmd_file_is_at(lock, path);
 }
 
 static rmd_status lost(const char *directory)
 {
     return RMD_FAIL(RMD_MACHINE,
-                    "%s is no longer this run's directory: it or its " LOCK_FILE
+                    "%s is no longer this run's directory: it or its " RMD_LOCK_FILE
                     " was moved, removed or replaced. Nothing more is written there",
                     directory);
 }
@@ -117,7 +117,7 @@ static off_t socket_offset(unsigned rank)
 rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count)
 {
     char path[PATH_MAX];
-    RMD_TRY(rmd_path(path, "%s/" LOCK_FILE, directory));
+    RMD_TRY(rmd_path(path, "%s/" RMD_LOCK_FILE, directory));
     if (ftruncate(lock, socket_offset(0)) != 0 || lseek(lock, 0, SEEK_END) < 0)
         return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
     RMD_TRY(rmd_write_all(lock, path, paths, (size_t)count * PATH_MAX));
@@ -127,7 +127,8 @@ rmd_status rmd_directory_list_sockets(const char *directory, int lock, const cha
 
 bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_MAX])
 {
-    int lock = rmd_path(path, "%s/" LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int lock =
+        rmd_path(path, "%s/" RMD_LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (lock < 0)
         return false;
     bool listed = pread(lock, path, PATH_MAX, socket_offset(rank)) == PATH_MAX;
@@ -188,6 +189,19 @@ static rmd_status visit_all_entries(const char *directory, entry_visitor *visit,
     for (rmd_folder folder = 0; folder < RMD_FOLDERS; folder++)
         RMD_TRY(visit_entries(directory, folder, visit, context));
     return RMD_OK;
+}
+
+static rmd_status note_if_newer(const entry *found, void *step)
+{
+    if (found->state == WHOLE && found->step > *(int64_t *)step)
+        *(int64_t *)step = found->step;
+    return RMD_OK;
+}
+
+rmd_status rmd_directory_newest(const char *directory, rmd_folder folder, int64_t *step)
+{
+    *step = -1;
+    return visit_entries(directory, folder, note_if_newer, step);
 }
 
 static rmd_status notice(const entry *found, void *has)

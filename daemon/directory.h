@@ -12,6 +12,8 @@
 #define RMD_SUMMARY_FILE "summary.json"
 #define RMD_PARTICLES_SERIES "particles.pvd"
 #define RMD_GRID_SERIES "grid.pvd"
+#define RMD_REPORT_FILE "report.html"
+#define RMD_LOCK_FILE ".lock"
 
 /* The folders that hold one entry for each step. */
 typedef enum { RMD_CHECKPOINTS, RMD_DUMPS, RMD_PARTICLES, RMD_GRIDS, RMD_FOLDERS } rmd_folder;
@@ -40,6 +42,8 @@ rmd_status rmd_directory_check_mark(const char *directory, uint64_t mark);
 rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count);
 /* For anyone. False past the last rank, and where there is no list to read. */
 bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_MAX]);
+/* For anyone. The step of a folder's newest whole entry, or -1. */
+rmd_status rmd_directory_newest(const char *directory, rmd_folder folder, int64_t *step);
 
 /* The functions below are for the holder of the lock. They remove nothing that ringmd did not write. */
 rmd_status rmd_directory_has_results(const char *directory, bool *has);

@@ -51,6 +51,8 @@ static const command COMMANDS[] = {
     {"verify", "CHECKPOINT", 1, 1, "", "read a checkpoint whole and check it", rmd_command_verify},
     {"convert", "CHECKPOINT FILE", 2, 2, "", "write a checkpoint's atoms as FILE.data, FILE.dump or FILE.vtu",
      rmd_command_convert},
+    {"report", "DIRECTORY", 1, 1, "", "write report.html: plots of a finished or running case",
+     rmd_command_report},
     {"devices", "", 0, 0, "", "list the GPUs, the CPU's vector width and the transports",
      rmd_command_devices},
 };

@@ -1,0 +1,98 @@
+#include "report/density.h"
+
+#include "base/log.h"
+#include "vtk/grid_read.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In the view of the box's largest face. Fewer would show only noise. */
+static const double ATOMS_IN_PIXEL = 12;
+
+typedef struct {
+    rmd_picture *picture;
+    int32_t cell[3];
+} cursor;
+
+static void add_cells(void *context, const double *values, size_t count)
+{
+    cursor *at = context;
+    for (size_t i = 0; i < count; i++) {
+        rmd_picture_add(at->picture, at->cell, values[i]);
+        for (int axis = 0; axis < 3 && ++at->cell[axis] == at->picture->cells[axis]; axis++)
+            at->cell[axis] = 0;
+    }
+}
+
+rmd_status rmd_density_of_grid(const char *path, rmd_picture *picture)
+{
+    rmd_vtk_grid_reader *reader = NULL;
+    rmd_vtk_grid grid;
+    RMD_TRY(rmd_vtk_grid_open(path, &grid, &reader));
+    memcpy(picture->low, grid.low, sizeof picture->low);
+    memcpy(picture->high, grid.high, sizeof picture->high);
+    memcpy(picture->cells, grid.count, sizeof picture->cells);
+    rmd_status status = rmd_vtk_grid_read(reader, "density", add_cells, &(cursor){.picture = picture});
+    rmd_vtk_grid_close(reader);
+    return status;
+}
+
+uint64_t rmd_density_atom_count(const rmd_manifest *manifest)
+{
+    uint64_t atoms = 0;
+    for (uint32_t slice = 0; slice < manifest->slices; slice++)
+        atoms += manifest->counts[slice];
+    return atoms;
+}
+
+static void choose_cells(const rmd_box *box, uint64_t atoms, rmd_picture *picture)
+{
+    double lengths[3];
+    for (int axis = 0; axis < 3; axis++) {
+        picture->low[axis] = box->low[axis];
+        picture->high[axis] = box->high[axis];
+        lengths[axis] = box->high[axis] - box->low[axis];
+    }
+    double face = rmd_box_volume(box) / fmin(lengths[0], fmin(lengths[1], lengths[2]));
+    double edge = sqrt(face * ATOMS_IN_PIXEL / fmax((double)atoms, 1));
+    for (int axis = 0; axis < 3; axis++)
+        picture->cells[axis] = (int32_t)fmin(fmax(round(lengths[axis] / edge), 1), RMD_MOST_PIXELS);
+}
+
+/* Between passes an atom may lie a little outside the box. */
+static void add_atoms(rmd_picture *picture, const rmd_box *box, const void *payload, size_t count)
+{
+    const int32_t *cells = picture->cells;
+    double density = (double)cells[0] * cells[1] * cells[2] / rmd_box_volume(box);
+    for (size_t atom = 0; atom < count; atom++) {
+        int32_t cell[3];
+        for (int axis = 0; axis < 3; axis++) {
+            const double *positions = rmd_field_array(payload, count, RMD_FIELD_POSITION + axis);
+            double share = (positions[atom] - box->low[axis]) / (box->high[axis] - box->low[axis]);
+            if (box->faces[axis][0] == RMD_FACE_PERIODIC)
+                share -= floor(share);
+            cell[axis] = (int32_t)fmin(fmax(share * cells[axis], 0), cells[axis] - 1);
+        }
+        rmd_picture_add(picture, cell, density);
+    }
+}
+
+rmd_status rmd_density_of_atoms(rmd_checkpoint *checkpoint, rmd_picture *picture, rmd_damage *damage)
+{
+    const rmd_manifest *manifest = rmd_checkpoint_manifest(checkpoint);
+    uint64_t most = 1;
+    for (uint32_t slice = 0; slice < manifest->slices; slice++)
+        most = RMD_MAX(most, manifest->counts[slice]);
+    void *payload = malloc(rmd_payload_bytes(most));
+    rmd_status status = payload ? RMD_OK : RMD_NO_MEMORY();
+    choose_cells(&manifest->model.box, rmd_density_atom_count(manifest), picture);
+    for (uint32_t slice = 0; status == RMD_OK && slice < manifest->slices; slice++) {
+        rmd_block_header header;
+        status = rmd_checkpoint_read(checkpoint, slice, &header, payload, damage);
+        if (status == RMD_OK)
+            add_atoms(picture, &manifest->model.box, payload, header.count);
+    }
+    free(payload);
+    return status;
+}
