@@ -32,7 +32,8 @@ function addFigure(parent, id, caption) {
     const canvas = element("canvas", {id});
     canvas.setAttribute("role", "img");
     canvas.setAttribute("aria-label", caption);
-    parent.append(element("figure", {}, element("figcaption", {}, caption), element("div", {className: "plot"}, canvas)));
+    const plot = element("div", {className: "plot"}, element("div", {}, canvas));
+    parent.append(element("figure", {}, element("figcaption", {}, caption), plot));
     return canvas;
 }
 
@@ -46,7 +47,7 @@ function line(label, data, borderColor, more = {}) {
 function lineChart(canvas, xTitle, yTitle) {
     const callbacks = {
         title: ([{raw}]) => `${xTitle}: ${number(raw.x, 8)}` + ("step" in raw ? `, step ${whole(raw.step)}` : ""),
-        label: ({dataset, raw}) => `${dataset.label}: ${number(raw.y, 8)}`,
+        label: ({dataset, raw}) => `${dataset.label}${dataset.remark ?? ""}: ${number(raw.y, 8)}`,
     };
     // Lines of one `group` share an entry of the legend.
     const labels = {boxWidth: 14, boxHeight: 2, filter: (item, {datasets}) => !datasets[item.datasetIndex].unlisted};
@@ -64,13 +65,16 @@ function lineChart(canvas, xTitle, yTitle) {
         options: {
             parsing: false,
             interaction: {mode: "nearest", intersect: false},
-            scales: {x: axis(xTitle, {bounds: "data"}), y: axis(yTitle)},
+            scales: {x: axis(xTitle), y: axis(yTitle)},
             plugins: {legend: {align: "end", labels, onClick}, tooltip: {callbacks}},
         },
     });
 }
 
 function showLines(chart, datasets) {
+    const ends = datasets.flatMap(({data}) => data.length ? [data[0].x, data.at(-1).x] : []);
+    const [min, max] = [Math.min(...ends), Math.max(...ends)];
+    Object.assign(chart.options.scales.x, min < max ? {min, max} : {min: undefined, max: undefined});
     chart.data.datasets = datasets;
     chart.update();
 }

@@ -41,7 +41,7 @@ function addView(parent, view, highest, scale, readout) {
     const margin = MARGIN.left + MARGIN.right;
     canvas.closest("figure").style.width = `${width + margin}px`;
     // A padding in per cent is of the width, so the image keeps its shape on a narrow screen.
-    canvas.parentElement.style.paddingTop =
+    canvas.closest(".plot").style.paddingTop =
         `calc((100% - ${margin}px) * ${height / width} + ${MARGIN.top + MARGIN.bottom}px)`;
 
     const image = paint(rows, highest);

@@ -71,5 +71,6 @@ function showCase(section) {
     const row = ([name, value]) => element("tr", {}, element("th", {}, name), element("td", {}, value));
     if (report.summary)
         section.append(element("table", {}, ...factsOf(report.summary).map(row)));
-    section.append(paragraph("quiet", "The case as run, with its defaults filled in:"), element("pre", {}, report.case));
+    const parts = report.case.split(/^(?=\[)/m).map(part => element("span", {}, part));
+    section.append(paragraph("quiet", "The case as run, with its defaults filled in:"), element("pre", {}, ...parts));
 }

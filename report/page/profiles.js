@@ -34,7 +34,7 @@ function showProfiles(section) {
     const figures = element("div", {className: "figures"});
     slider.value = kept.length - 1;
     slider.oninput = () => draw(kept[slider.value]);
-    const toggle = mean && checkbox(stepsText(mean), checked => {
+    const toggle = mean && checkbox(`all the averaged part, steps ${whole(mean.after)} to ${whole(mean.step)}`, checked => {
         slider.disabled = checked;
         draw(checked ? mean : kept[slider.value]);
     });

@@ -22,7 +22,7 @@ function curveLines(name, curve, index, fromStep = 0) {
         return [line(name, points, colour(index), {borderWidth: points.length > 400 ? 1 : 1.5})];
     const means = curve.means.map(([x, y]) => ({x, y})).filter(({x}) => x >= points[0]?.x);
     return [line(name, points, colour(index) + PALE, {group: name, unlisted: true, order: 1, borderWidth: 1}),
-            line(`${name}, mean of ${whole(curve.span)} rows`, means, colour(index), {group: name})];
+            line(name, means, colour(index), {group: name, remark: `, mean of ${whole(curve.span)} rows`})];
 }
 
 function showThermo(section) {
