@@ -60,21 +60,45 @@ static void choose_cells(const rmd_box *box, uint64_t atoms, rmd_picture *pictur
         picture->cells[axis] = (int32_t)fmin(fmax(round(lengths[axis] / edge), 1), RMD_MOST_PIXELS);
 }
 
-/* Between passes an atom may lie a little outside the box. */
+/* The two cells whose middles lie on either side of a position, which may be a little outside the box. */
+typedef struct {
+    int32_t cells[2];
+    double shares[2];
+} bracket;
+
+static bracket bracket_of(const rmd_box *box, int axis, int32_t cells, double position)
+{
+    bool periodic = box->faces[axis][0] == RMD_FACE_PERIODIC;
+    double part = (position - box->low[axis]) / (box->high[axis] - box->low[axis]);
+    double place = fmin(fmax(periodic ? part - floor(part) : part, 0), 1) * cells + 0.5;
+    int32_t above = (int32_t)place;
+    int32_t last = cells - 1;
+    return (bracket){{above > 0  ? above - 1
+                      : periodic ? last
+                                 : 0,
+                      above <= last ? above
+                      : periodic    ? 0
+                                    : last},
+                     {1 - (place - above), place - above}};
+}
+
+/* An atom is shared among the eight nearest cells (cloud in cell). Whole atoms would make a crystal's planes
+ * beat against the cells. */
 static void add_atoms(rmd_picture *picture, const rmd_box *box, const void *payload, size_t count)
 {
     const int32_t *cells = picture->cells;
     double density = (double)cells[0] * cells[1] * cells[2] / rmd_box_volume(box);
     for (size_t atom = 0; atom < count; atom++) {
-        int32_t cell[3];
+        bracket near[3];
         for (int axis = 0; axis < 3; axis++) {
             const double *positions = rmd_field_array(payload, count, RMD_FIELD_POSITION + axis);
-            double share = (positions[atom] - box->low[axis]) / (box->high[axis] - box->low[axis]);
-            if (box->faces[axis][0] == RMD_FACE_PERIODIC)
-                share -= floor(share);
-            cell[axis] = (int32_t)fmin(fmax(share * cells[axis], 0), cells[axis] - 1);
+            near[axis] = bracket_of(box, axis, cells[axis], positions[atom]);
         }
-        rmd_picture_add(picture, cell, density);
+        for (int corner = 0; corner < 8; corner++) {
+            int x = corner & 1, y = corner >> 1 & 1, z = corner >> 2;
+            rmd_picture_add(picture, (int32_t[]){near[0].cells[x], near[1].cells[y], near[2].cells[z]},
+                            density * near[0].shares[x] * near[1].shares[y] * near[2].shares[z]);
+        }
     }
 }
 

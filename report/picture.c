@@ -14,9 +14,10 @@ static int32_t pixel_count(const rmd_picture *picture, int axis)
 
 void rmd_picture_add(rmd_picture *picture, const int32_t cell[3], double density)
 {
-    int64_t pixel[3];
+    int64_t pixel[3] = {cell[0], cell[1], cell[2]};
     for (int axis = 0; axis < 3; axis++)
-        pixel[axis] = (int64_t)cell[axis] * pixel_count(picture, axis) / picture->cells[axis];
+        if (picture->cells[axis] > RMD_MOST_PIXELS)
+            pixel[axis] = pixel[axis] * RMD_MOST_PIXELS / picture->cells[axis];
     for (int sight = 0; sight < 3; sight++)
         picture->sums[sight][pixel[UP[sight]]][pixel[ACROSS[sight]]] += density;
 }

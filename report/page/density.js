@@ -86,7 +86,7 @@ function showDensity(section) {
     const origin = source === "grid" ?
         [`the grid of ${cells.join(" × ")} cells at step ${whole(step)}. `,
          ...Math.max(...cells) < 20 ? [code("grid = NX NY NZ"), " in ", code("[output]"), " makes it finer."] : []] :
-        [`the atoms of the checkpoint at step ${whole(step)}. With `, ...turnOn, " it is from the newest grid."];
+        [`the atoms of the checkpoint at step ${whole(step)}. For a grid, set `, ...turnOn, "."];
     const highest = views.flatMap(({rows}) => rows.flat()).reduce((most, value) => Math.max(most, value), 0) || 1;
     const figures = element("div", {className: "views"});
     const readout = element("output", {className: "quiet"});

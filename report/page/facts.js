@@ -19,7 +19,7 @@ function showHeading() {
 function showOverview(section) {
     const {summary, settings} = report;
     const [time, atoms, step] = report.thermo?.columns.atoms.points.at(-1) ?? [];
-    const reached = summary?.step ?? step;
+    const reached = Math.max(summary?.step ?? 0, step ?? 0);
     const steps = settings["run.steps"];
     const goal = steps === "forever" || Number(steps) === reached ? "" : ` of ${whole(steps)}`;
     if (summary?.error)
@@ -31,10 +31,10 @@ function showOverview(section) {
                                            "or it goes on, on another node or as another user."));
     section.append(tiles([
         (summary?.atoms ?? atoms) !== undefined && ["atoms", whole(summary?.atoms ?? atoms)],
-        reached !== undefined && ["step", whole(reached) + goal],
+        ["step", whole(reached) + goal],
         time !== undefined && ["time of the last row", `${number(time, 6)} ${UNITS.time}`],
-        summary && ["time taken", duration(summary.seconds)],
-        summary && ["atom-steps a second", number(summary.atom_steps_per_second, 3)],
+        summary?.seconds > 0 && ["time taken", duration(summary.seconds)],
+        summary?.seconds > 0 && ["atom-steps a second", number(summary.atom_steps_per_second, 3)],
     ].filter(Boolean)));
 }
 

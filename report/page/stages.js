@@ -16,9 +16,9 @@ function showStages(section) {
                                         code("ringmd ctl DIRECTORY status"), "."));
     const {stage_seconds: seconds, seconds: total} = report.summary;
     const names = Object.keys(STAGES);
-    if (!names.some(name => seconds[name] > 0))
-        return section.append(paragraph("absent", "The run has recorded no times."));
-    const share = name => total > 0 ? ` (${(100 * seconds[name] / total).toFixed(1)} %)` : "";
+    if (!(total > 0 && seconds.step > 0))
+        return section.append(paragraph("absent", "The run ended without timing its steps."));
+    const share = name => ` (${(100 * seconds[name] / total).toFixed(1)} %)`;
     section.append(paragraph("quiet", `Of rank 0, since it last started. Its time loop took ${duration(total)}.`));
     new Chart(addFigure(section, "stages-chart", "Seconds, and their share of the time loop"), {
         type: "bar",
