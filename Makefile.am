@@ -17,7 +17,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE pytest.ini scripts/common.sh scripts/install-deps scripts/lint scripts/ringmd scripts/test
+EXTRA_DIST = LICENSE pytest.ini scripts
 EXTRA_DIST += scripts/check-includes
 
 include base/Makefile.inc
@@ -36,6 +36,7 @@ include report/Makefile.inc
 include systemd/Makefile.inc
 include docs/Makefile.inc
 include manual/Makefile.inc
+include debian/Makefile.inc
 include bench/Makefile.inc
 include tests/Makefile.inc
 

@@ -1,0 +1,2 @@
+EXTRA_DIST += debian/changelog debian/control debian/copyright debian/dirs debian/prerm debian/rules \
+	debian/source/format
