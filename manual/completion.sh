@@ -66,10 +66,10 @@ _ringmd_option() {
 # _ringmd_operand [COMMAND [OPERAND]...]: completes the word that follows these.
 _ringmd_operand() {
     case $#:${1-} in
-    0:) _ringmd_offer run plan ctl verify convert devices ;;
+    0:) _ringmd_offer run plan ctl verify convert report devices ;;
     1:run | 1:plan) _filedir ini ;;
     1:ctl) _filedir sock ;;
-    1:verify | 1:convert) _filedir -d ;;
+    1:verify | 1:convert | 1:report) _filedir -d ;;
     2:convert) _filedir '@(data|dump|vtu)' ;;
     2:ctl) _ringmd_offer status watch pause resume checkpoint snapshot set metrics stop ;;
     3:ctl) [[ $3 != set ]] || _ringmd_setting _ringmd_live_keys ;;

@@ -102,6 +102,7 @@ def bash(prefix, tmp_path_factory):
         ("ringmd ctl melt.out stop ru", ""),
         ("ringmd verify me", "lt.out/"),
         ("ringmd convert melt.out li", "quid.data "),
+        ("ringmd report me", "lt.out/"),
         ("ringmd devices me", ""),
     ],
 )
