@@ -8,6 +8,7 @@
 #include "formats/case_fields.h"
 #include "formats/case_names.h"
 #include "formats/case_origins.h"
+#include "formats/lines.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -21,7 +22,6 @@ enum { MAX_LINE_BYTES = 10000 }; /* holds a path of PATH_MAX doubled quotes */
 
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
     rmd_case *c;
@@ -156,8 +156,8 @@ static rmd_status read_line(reader *r)
         return RMD_FAIL(RMD_INPUT, "cannot read %s: %s", r->c->origins->path, strerror(errno));
     r->buffer[length] = '\0';
     char *line = r->buffer;
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        line += strlen(BYTE_ORDER_MARK);
+    if (strncmp(line, RMD_BYTE_ORDER_MARK, strlen(RMD_BYTE_ORDER_MARK)) == 0)
+        line += strlen(RMD_BYTE_ORDER_MARK);
     r->line = byte == EOF && length == 0 ? NULL : trim(line);
     return RMD_OK;
 }

@@ -11,6 +11,8 @@
 
 enum { RMD_MAX_LINE_BYTES = 65536 };
 
+#define RMD_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The words are borrowed until the next line is read. */
 typedef struct {
     const char *path;

@@ -88,6 +88,7 @@ static void layout_does_not_change_a_table(void **state)
     (void)state;
     static const example examples[] = {
         {EVEN, NULL},
+        {"\xef\xbb\xbf" EVEN, NULL},
         {"# c\r\n\r\nAB\r\nN 2\r\n\r\n1 1 0 0\r\n2 2 0 0\r\nN\nN 2\n\n1 1 0 0\n2 2 0 0\n" EVEN "B\nN 9\n",
          NULL},
         {"A words # c\nFP -18 0 R 1 4 N 4\ni r e f\n1 1 2.7D+01 27\n2 2 .8d1 12\n\n3 3 1 3\n4 4 1.0-300 0",
