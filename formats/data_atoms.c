@@ -125,7 +125,7 @@ static rmd_status read_atom_rows(rmd_data_reader *reader, atom_rows *rows)
         rows->ascending = rows->ascending && (row == 0 || rows->places[row - 1].id < atom->id);
         motif->count = row + 1;
     }
-    RMD_TRY(rmd_atom_style_end(&reader->lines, &guess));
+    RMD_TRY(rmd_atom_style_end(reader, &guess));
     for (size_t row = 0; row < count; row++)
         motif->atoms[row].type = rmd_atom_style_type(&guess, rows->places[row].types);
     return rows->ascending ? RMD_OK : sort_atoms(reader, rows->places);

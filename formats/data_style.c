@@ -4,6 +4,7 @@
 #include "formats/number.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -126,15 +127,24 @@ rmd_status rmd_atom_style_read_row(const rmd_data_reader *reader, rmd_atom_style
     return RMD_OK;
 }
 
-rmd_status rmd_atom_style_end(const rmd_lines *lines, const rmd_atom_style_guess *guess)
+/* Such a file has the columns of full, with a density for the charge, and can have no Masses. */
+static bool may_be_spheres(const rmd_data_reader *reader, const rmd_atom_style_guess *guess)
 {
+    const rmd_atom_style_reading *reading = &guess->readings[0];
+    return !guess->hinted && reading->style->molecule && reading->style->charge &&
+           !reading->not_all_positive && isnan(reader->data->masses[0]);
+}
+
+rmd_status rmd_atom_style_end(const rmd_data_reader *reader, const rmd_atom_style_guess *guess)
+{
+    const rmd_lines *lines = &reader->lines;
     const rmd_atom_style_reading *first = &guess->readings[0], *last = &guess->readings[guess->count - 1];
     if (first != last && guess->disputed_line)
         return RMD_BAD_LINE_AT(
             lines, guess->disputed_line,
             "the atom styles charge and molecular both fit, and give this atom different types; "
             "write 'Atoms # charge' or 'Atoms # molecular'");
-    if (!guess->hinted && first->style->molecule && first->style->charge && !first->not_all_positive)
+    if (may_be_spheres(reader, guess))
         return RMD_BAD_LINE_AT(
             lines, first->charged_line,
             "column 4 is positive in every row, like the density of the atom styles sphere, "
