@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(os.environ.get("RINGMD_POTENTIALS", "/usr/share/lammps/potentials"))
-EAM_STYLES = {".eam": "eam", ".eam.alloy": "eam/alloy", ".eam.fs": "eam/fs"}
 
 
 def installed(name):

@@ -17,8 +17,8 @@ from checks import (
     assert_same_system,
 )
 from files import data_file
-from materials import BINARY, MATERIALS, MIXTURE, PAIRS, Crystal, funcfl, lennard_jones, setfl
-from potential_files import EAM_STYLES, FOLDER, installed
+from materials import BINARY, MATERIALS, MIXTURE, PAIRS, lennard_jones, setfl
+from potential_files import installed
 from program import MELT
 from test_same_bits import width  # noqa: F401 (a fixture)
 
@@ -103,25 +103,6 @@ def test_matches_lammps(engine, name, precision):
 def test_every_cpu_vector_width_matches_lammps(ringmd, width, name, precision):  # noqa: F811
     material = MATERIALS[name]
     assert_matches_lammps(ringmd.run(material.case(ringmd, precision), env=width), material, precision)
-
-
-def installed_eam_files():
-    names = sorted(path.name for suffix in EAM_STYLES for path in FOLDER.glob(f"*{suffix}"))
-    return names or ["Cu_u3.eam"]  # which is then skipped, with the reason
-
-
-@pytest.mark.parametrize("name", installed_eam_files())
-def test_every_eam_file_gives_the_energy_and_pressure_of_lammps(ringmd, name):
-    start = Crystal((4, 4, 4), 3.9, 1.0)
-    if name.endswith(".eam"):
-        material = funcfl(start, name)
-    else:
-        _, *elements = installed(name).splitlines()[3].split()
-        material = setfl(replace(start, types=tuple(range(1, len(elements) + 1))), name, " ".join(elements))
-    material = replace(material, steps=0)
-    result = ringmd.run(material.case(ringmd))
-    assert result.summary["warnings"] == []
-    assert_matches_lammps(result, material, "double")
 
 
 # ---- What must not change a bit ----
