@@ -9,7 +9,8 @@ from checks import DOUBLE_TRAJECTORY, assert_close, assert_same_frame, assert_sa
 from histograms import profile_of
 from layouts import RESIDENT, STREAMED
 from outputs import (
-    EVERY_OUTPUT, ROD_MODEL, assert_same_results, checkpoint, flip_bit, read_profile, rows_at, steps_in, tree,
+    EVERY_OUTPUT, ROD_MODEL, assert_same_results, checkpoint, flip_bit, read_profile, reseal, rows_at,
+    steps_in, tree,
 )
 from program import MELT, Ringmd
 from rings import MPI, UCX
@@ -301,17 +302,7 @@ def test_overwrite_does_not_remove_the_checkpoint_that_it_starts_from(ringmd):
     ringmd.call("verify", renamed).expect(0)
 
 
-def reseal(manifest, old, new):
-    """Edits a manifest, and gives it the checksum that docs/checkpoints.md describes."""
-    body = manifest.read_bytes()[32:].replace(old, new)
-    z = np.frombuffer(body + bytes(8 - len(body) % 8), "<u8")
-    z = z + np.arange(1, len(z) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    total = int(np.sum(z ^ z >> np.uint64(31))) + len(body)
-    manifest.write_bytes(b'{"checksum": "%016x",' % (total % 2**64) + body)
-
-
 def test_a_checkpoint_that_does_not_count_the_rows_is_refused(ringmd):
-    reseal(checkpoint(begin(ringmd), 70) / "manifest.json", b'"rows"', b'"lines"')
+    manifest = checkpoint(begin(ringmd), 70) / "manifest.json"
+    reseal(manifest, manifest.read_text().replace('"rows"', '"lines"'))
     assert "no whole record of the run" in refusal(ringmd, EVERY_OUTPUT)
