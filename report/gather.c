@@ -185,6 +185,10 @@ static rmd_status add_case(gatherer *self)
     RMD_TRY(rmd_case_format(&self->c, &text));
     rmd_json_put(&self->data, "case", rmd_json_text(text));
     free(text);
+    json_t *names = json_array();
+    for (uint32_t i = 0; i < self->c.species_count; i++)
+        rmd_json_append(&names, rmd_json_text(self->c.species[i].name ? self->c.species[i].name : ""));
+    rmd_json_put(&self->data, "species", names);
     rmd_status status = rmd_settings_of(&self->c, &settings);
     rmd_json_put(&self->data, "settings", settings);
     return status;

@@ -3,7 +3,7 @@
 // From pale to dark, so that a vacuum is nearly the page's white.
 const SHADES = [[247, 251, 253], [190, 226, 226], [95, 184, 196], [34, 125, 178], [35, 70, 145], [12, 26, 80]];
 const MARGIN = {left: 58, right: 14, top: 8, bottom: 50}; // around the image, in pixels
-const ROW_WIDTH = 1110;
+const ROW_WIDTH = 1110; // that of the page, less the gaps between three views
 const MOST_HEIGHT = 340;
 const LEAST_EDGE = 70;
 
@@ -26,9 +26,9 @@ function paint(rows, highest) {
 function densityScale(lengths, views) {
     const margin = MARGIN.left + MARGIN.right;
     const tallest = Math.max(...views.map(({up}) => lengths[up]));
-    const inRow = some => (ROW_WIDTH - margin * some.length) / some.reduce((sum, {across}) => sum + lengths[across], 0);
-    const isLong = lengths[0] > 4 * tallest;
-    return Math.min(MOST_HEIGHT / tallest, inRow(isLong ? views.slice(1) : views));
+    const row = lengths[0] > 4 * tallest ? views.slice(1) : views;
+    const room = ROW_WIDTH - margin * row.length - LEAST_EDGE; // a thin view is stretched
+    return Math.min(MOST_HEIGHT / tallest, room / row.reduce((sum, {across}) => sum + lengths[across], 0));
 }
 
 function addView(parent, view, highest, scale, readout) {

@@ -1,8 +1,8 @@
 """Headless Chromium, driven through its DevTools pipe, with no way to the network.
 
     with Browser(folder) as browser:
-        page = browser.open(path)
-        page.evaluate("document.title")
+        browser.open(path)
+        browser.evaluate("document.title")
 """
 
 import base64
@@ -110,7 +110,6 @@ class Browser:
         while not self.heard("Page.loadEventFired"):
             self.receive()
         self.settle()
-        return self
 
     def resize(self, width, height):
         size = {"width": width, "height": height}
