@@ -26,8 +26,9 @@ function paint(rows, highest) {
 function densityScale(lengths, views) {
     const margin = MARGIN.left + MARGIN.right;
     const tallest = Math.max(...views.map(({up}) => lengths[up]));
-    const row = lengths[0] > 4 * tallest ? views.slice(1) : views;
-    const room = ROW_WIDTH - margin * row.length - LEAST_EDGE; // a thin view is stretched
+    const isLong = lengths[0] > 4 * tallest;
+    const row = isLong ? views.slice(1) : views;
+    const room = ROW_WIDTH - margin * row.length - (isLong ? LEAST_EDGE : 0); // its end is stretched
     return Math.min(MOST_HEIGHT / tallest, room / row.reduce((sum, {across}) => sum + lengths[across], 0));
 }
 
@@ -59,9 +60,10 @@ function addView(parent, view, highest, scale, readout) {
                 `${number(value)} at ${AXES[across]} = ${number(x)}, ${AXES[up]} = ${number(y)}` : "";
         },
     };
+    const unpadded = {paddingLeft: 0, paddingRight: 0, paddingTop: 0, paddingBottom: 0};
     const along = (index, size) => axis(withUnit(AXES[index], "length"), {
         min: low[index], max: high[index], grid: {drawOnChartArea: false},
-        afterFit: fitted => Object.assign(fitted, size, {paddingLeft: 0, paddingRight: 0, paddingTop: 0, paddingBottom: 0}),
+        afterFit: fitted => Object.assign(fitted, size, unpadded),
     });
     new Chart(canvas, {
         type: "scatter",

@@ -25,10 +25,11 @@ function showOverview(section) {
     if (summary?.error)
         section.append(paragraph("alert", summary.error));
     if (report.running)
-        section.append(paragraph("absent", "The run goes on. ", code("ringmd report"), " brings this page up to date."));
+        section.append(paragraph("absent", "The run goes on. ", code("ringmd report"),
+                                 " brings this page up to date."));
     else if (!summary)
-        section.append(paragraph("absent", "The run has left no summary, and does not answer here. It was killed, " +
-                                           "or it goes on, on another node or as another user."));
+        section.append(paragraph("absent", "There is no summary, and the run does not answer here. It was " +
+                                           "killed, or it is running on another node or as another user."));
     section.append(tiles([
         (summary?.atoms ?? atoms) !== undefined && ["atoms", whole(summary?.atoms ?? atoms)],
         ["step", whole(reached) + goal],
@@ -49,7 +50,7 @@ function showWarnings(section) {
         section.append(paragraph("quiet", `The run gave ${warnings.length ? "these" : "none"} up to its checkpoint ` +
                                           `at step ${whole(checkpoint.step)}. Later ones are in its log.`));
     else if (!summary)
-        section.append(paragraph("absent", "Until the run writes a checkpoint or ends, its warnings are only in its log."));
+        section.append(paragraph("absent", "Until a checkpoint or the end, they are only in the run's log."));
 }
 
 function factsOf(summary) {

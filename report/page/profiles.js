@@ -34,10 +34,12 @@ function showProfiles(section) {
     const figures = element("div", {className: "figures"});
     slider.value = kept.length - 1;
     slider.oninput = () => draw(kept[slider.value]);
-    const toggle = mean && checkbox(`all the averaged part, steps ${whole(mean.after)} to ${whole(mean.step)}`, checked => {
+    const chooseMean = checked => {
         slider.disabled = checked;
         draw(checked ? mean : kept[slider.value]);
-    });
+    };
+    const toggle = mean &&
+        checkbox(`all the averaged part, steps ${whole(mean.after)} to ${whole(mean.step)}`, chooseMean);
     section.append(
         paragraph("quiet", `Along ${along}, from `, code("profile.csv"), ".",
                   kept.length < count && ` The slider has ${kept.length} of its ${whole(count)} profiles.`,

@@ -5,10 +5,12 @@ const report = JSON.parse(document.getElementById("data").textContent);
 const AXES = ["x", "y", "z"];
 
 const UNITS = {
-    lj: {length: "σ", time: "τ", energy: "ε", temperature: "ε/k", pressure: "ε/σ³", velocity: "σ/τ", density: "1/σ³"},
-    metal: {length: "Å", time: "ps", energy: "eV", temperature: "K", pressure: "bar", velocity: "Å/ps", density: "1/Å³"},
-    real: {length: "Å", time: "fs", energy: "kcal/mol", temperature: "K", pressure: "atm", velocity: "Å/fs",
-           density: "1/Å³"},
+    lj: {length: "σ", time: "τ", energy: "ε", temperature: "ε/k", pressure: "ε/σ³",
+         velocity: "σ/τ", density: "1/σ³"},
+    metal: {length: "Å", time: "ps", energy: "eV", temperature: "K", pressure: "bar",
+            velocity: "Å/ps", density: "1/Å³"},
+    real: {length: "Å", time: "fs", energy: "kcal/mol", temperature: "K", pressure: "atm",
+           velocity: "Å/fs", density: "1/Å³"},
 }[report.settings["system.units"]];
 
 // Children are elements or strings; false and null are left out.

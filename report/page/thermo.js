@@ -34,7 +34,7 @@ function showThermo(section) {
     const draw = fromStep => charts.forEach(({chart, names}) =>
         showLines(chart, names.flatMap((name, index) => curveLines(name, columns[name], index, fromStep))));
     const thinned = conserved.means.length > 0 &&
-        ` Full lines are means of ${whole(conserved.span)} rows, and pale ones reach the lowest and the highest of them.`;
+        ` Full lines are means of ${whole(conserved.span)} rows; pale ones reach their lowest and highest.`;
     section.append(
         paragraph("quiet", `${plural(rows, "row")} of `, code("thermo.csv"), ".", thinned),
         element("div", {className: "controls"},
@@ -99,10 +99,11 @@ function showMeans(section) {
     if (means.length === 0)
         return section.append(noRows());
     const row = (tag, ...cells) => element("tr", {}, ...cells.map(cell => element(tag, {}, cell)));
-    const unitOf = name => UNITS[name === "ke" ? "energy" : THERMO_CHARTS.find(({names}) => names.test(name))?.quantity];
+    const chartOf = name => THERMO_CHARTS.find(({names}) => names.test(name));
+    const unitOf = name => UNITS[name === "ke" ? "energy" : chartOf(name)?.quantity] ?? "";
     const rows = means.map(([name, {mean, error, converged}]) =>
-        row("td", name, meanText(mean, error), error === null ? "–" : `± ${meanText(error, error)}`, unitOf(name) ?? "",
-            converged ? "" : "not converged"));
+        row("td", name, meanText(mean, error), error === null ? "–" : `± ${meanText(error, error)}`,
+            unitOf(name), converged ? "" : "not converged"));
     section.append(
         paragraph("quiet", `Of the ${plural(means[0][1].samples, "row")} from step ${whole(report.average_from)} on`,
                   ...report.provisional ? [": the second half so far, in place of ", code("output.average_from")] : [],

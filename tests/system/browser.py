@@ -118,6 +118,13 @@ class Browser:
     def settle(self):
         self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
+    def point(self, x, y, click=False):
+        """Moves the mouse to a place in the window."""
+        for kind in ["mouseMoved", *["mousePressed", "mouseReleased"] * click]:
+            button = "none" if kind == "mouseMoved" else "left"
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button=button, clickCount=int(click))
+        self.settle()
+
     def evaluate(self, expression):
         reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in reply, reply["exceptionDetails"]

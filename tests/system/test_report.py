@@ -1,11 +1,13 @@
 """ringmd report: what the page shows in a real browser, and how the command gets on with runs."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
 import signal
 import subprocess
+import time
 from urllib.parse import unquote
 
 import numpy as np
@@ -16,7 +18,7 @@ from files import THERMO_COLUMNS
 from layouts import RESIDENT
 from outputs import ROD, checkpoint, drafts, flip_bit, read_profile, rows_at, snapshot, tree
 from program import MELT, TIMEOUT_SECONDS, Result, Ringmd
-from rings import is_instrumented
+from rings import POLL_SECONDS, is_instrumented
 from steering import ask, await_status, finish_soon
 from vtk_files import read_arrays
 
@@ -114,6 +116,18 @@ def click(page, selector):
     page.evaluate(f"document.querySelector({selector!r}).click()")
 
 
+def point_at(page, chart, place, click=False):
+    """`place` is an expression for x and y in the chart's own pixels."""
+    of_chart(page, chart, "chart.canvas.scrollIntoView()")
+    corner = of_chart(page, chart, "chart.canvas.getBoundingClientRect().toJSON()")
+    x, y = of_chart(page, chart, f"[{place}]")
+    page.point(corner["x"] + x, corner["y"] + y, click)
+
+
+def pixel_of(x, y):
+    return f"chart.scales.x.getPixelForValue({x}), chart.scales.y.getPixelForValue({y})"
+
+
 def views_of(path):
     """The images along z, y and x."""
     return [np.array(view["rows"]) for view in data_of(path)["density"]["views"]]
@@ -127,6 +141,8 @@ def test_the_curves_are_the_rows(browser, slab):
     for name, line in lines.items():
         np.testing.assert_array_equal(line, [slab.thermo["time"], slab.thermo[name]], name)
     assert titles_of(page, "thermo-pressure") == ["time (τ)", "pressure (ε/σ³)"]
+    point_at(page, "thermo-pe", pixel_of(slab.thermo["time"][10], slab.thermo["pe"][10]))
+    assert of_chart(page, "thermo-pe", "chart.tooltip.title") == ["time (τ): 0.2, step 40"]
 
     click(page, "#thermo input")
     late = slab.thermo["step"] >= 100
@@ -135,14 +151,14 @@ def test_the_curves_are_the_rows(browser, slab):
 
 def test_the_drift_leaves_out_the_heat(browser, slab):
     page = show(browser, slab.directory / "report.html")
-    time, conserved = slab.thermo["time"], slab.thermo["etotal"] - slab.thermo["heat"]
+    times, conserved = slab.thermo["time"], slab.thermo["etotal"] - slab.thermo["heat"]
     change = conserved - conserved[0]
-    fit = np.polyfit(time, change, 1)
+    fit = np.polyfit(times, change, 1)
     lines = dict(lines_of(page, "drift-chart"))
-    np.testing.assert_array_equal(lines["change"], [time, change])
-    np.testing.assert_allclose(lines["fit"][1], np.polyval(fit, time[[0, -1]]), rtol=1e-9)  # rounding
+    np.testing.assert_array_equal(lines["change"], [times, change])
+    np.testing.assert_allclose(lines["fit"][1], np.polyval(fit, times[[0, -1]]), rtol=1e-9)  # rounding
     shown = [float(text.split()[0]) for text in texts_of(page, "#drift dd")]
-    expected = [fit[0], np.std(change - np.polyval(fit, time)), np.abs(change).max()]
+    expected = [fit[0], np.std(change - np.polyval(fit, times)), np.abs(change).max()]
     assert shown == pytest.approx(expected, rel=5e-3)  # three digits
 
 
@@ -200,13 +216,16 @@ def test_the_picture_is_dark_where_the_atoms_are_and_to_scale(browser, ringmd):
     page = show(browser, report(ringmd, result.directory))
 
     def is_dark(x, y):
-        place = f"chart.scales.x.getPixelForValue({x}), chart.scales.y.getPixelForValue({y})"
-        return of_chart(page, "density-z", f"chart.ctx.getImageData({place}, 1, 1).data[0]") < 100
+        return of_chart(page, "density-z", f"chart.ctx.getImageData({pixel_of(x, y)}, 1, 1).data[0]") < 100
 
     assert [(x, y) for x in (3, 10) for y in (3, 10) if is_dark(x, y)] == [(3, 10)]
     area = of_chart(page, "density-z", "chart.chartArea")
     assert area["width"] == pytest.approx(area["height"], abs=2)
     assert titles_of(page, "density-x") == ["y (σ)", "z (σ)"]
+
+    point_at(page, "density-z", pixel_of(3, 10))
+    density = read_arrays(snapshot(result, "grid", 0))["density"].reshape(2, 2, 2)[:, 1, 0].mean()
+    assert float(text_of(page, "#density output").split()[0]) == pytest.approx(density, rel=1e-3)
 
 
 @pytest.mark.parametrize("compress", [True, False])
@@ -366,7 +385,12 @@ def test_a_run_that_overwrites_meanwhile_gets_no_report_of_the_old_one(ringmd):
     directory = ringmd.run(SMALL, name="a.ini").directory
     os.mkfifo(directory / "profile.csv")  # holds the report up, after it has read thermo.csv
     with subprocess.Popen(ringmd.command("report", directory), stderr=subprocess.PIPE, text=True) as process:
-        with (directory / "profile.csv").open("w"):
+        pipe = None
+        while pipe is None and process.poll() is None:
+            with contextlib.suppress(OSError):  # until the report has opened the other end
+                pipe = os.open(directory / "profile.csv", os.O_WRONLY | os.O_NONBLOCK)
+            time.sleep(POLL_SECONDS)
+        with open(pipe, "w"):
             ringmd.run(SMALL, "--overwrite", name="a.ini")
         assert "thermo.csv was replaced" in process.communicate(timeout=TIMEOUT_SECONDS)[1]
     assert process.returncode == 1
@@ -404,6 +428,11 @@ def test_a_million_rows_keep_their_spikes_in_a_small_page(browser, ringmd, copy)
     assert {0, up, down, count - 1} <= set(steps)
     np.testing.assert_array_equal(extremes, temperature[steps])
     np.testing.assert_array_equal(means, temperature[:976 * 1024].reshape(-1, 1024).mean(1))
+
+    entry = "chart.legend.legendHitBoxes[1]"
+    point_at(browser, "thermo-normal", f"{entry}.left + 5, {entry}.top + 5", click=True)
+    shown = of_chart(browser, "thermo-normal", "chart.getSortedVisibleDatasetMetas().map(meta => meta.label)")
+    assert sorted(shown) == ["pxx", "pxx", "pzz", "pzz"]
 
 
 def spoil_row(path):
