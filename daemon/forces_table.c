@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *file_of(const rmd_case *c, uint32_t i, uint32_t j)
@@ -55,31 +56,62 @@ static rmd_status adopt(rmd_forces_draft *draft, const rmd_table *table)
     return RMD_OK;
 }
 
-static rmd_status load_section(rmd_forces_draft *draft, uint32_t i, uint32_t j)
+static rmd_status check_pair(const rmd_forces_draft *draft, uint32_t i, uint32_t j)
 {
     const rmd_case *c = draft->c;
     const char *file = file_of(c, i, j), *keyword = c->pairs[i][j].keyword;
-    if (!file || (!keyword && draft->count > 1))
-        return RMD_FAIL(RMD_INPUT,
-                        "%s: [pair %u %u] needs a %s: every pair needs a table, since tables do not mix",
-                        rmd_case_origin(c, "potential.style"), i + 1, j + 1,
-                        file      ? "keyword"
-                        : keyword ? "file"
-                                  : "file and a keyword");
-    rmd_table table;
-    RMD_TRY(rmd_table_read(file, keyword, c->system.units, &table));
-    rmd_status status = adopt(draft, &table);
-    rmd_table_free(&table);
+    if (file && (keyword || draft->count == 1))
+        return RMD_OK;
+    return RMD_FAIL(RMD_INPUT,
+                    "%s: [pair %u %u] needs a %s: every pair needs a table, since tables do not mix",
+                    rmd_case_origin(c, "potential.style"), i + 1, j + 1,
+                    file      ? "keyword"
+                    : keyword ? "file"
+                              : "file and a keyword");
+}
+
+/* Names each section of the file that a pair uses, once, and returns their number. */
+static size_t list_sections(const rmd_forces_draft *draft, const char *file, rmd_table tables[])
+{
+    size_t count = 0;
+    for (uint32_t a = 0; a < draft->count; a++)
+        for (uint32_t b = a; b < draft->count; b++) {
+            uint32_t i = draft->present[a], j = draft->present[b];
+            bool is_new = strcmp(file_of(draft->c, i, j), file) == 0;
+            for (size_t k = 0; k < count && is_new; k++)
+                is_new = !uses(draft->c, i, j, &tables[k]);
+            if (is_new)
+                tables[count++] = (rmd_table){.path = file, .keyword = draft->c->pairs[i][j].keyword};
+        }
+    return count;
+}
+
+static rmd_status load_file(rmd_forces_draft *draft, const char *file)
+{
+    rmd_table *tables = calloc((size_t)draft->count * draft->count, sizeof *tables);
+    if (!tables)
+        return RMD_NO_MEMORY();
+    size_t count = list_sections(draft, file, tables);
+    rmd_status status = rmd_table_read(file, draft->c->system.units, tables, count);
+    for (size_t k = 0; k < count; k++) {
+        if (status == RMD_OK)
+            status = adopt(draft, &tables[k]);
+        rmd_table_free(&tables[k]);
+    }
+    free(tables);
     return status;
 }
 
 rmd_status rmd_forces_table(rmd_forces_draft *draft)
 {
     for (uint32_t a = 0; a < draft->count; a++)
+        for (uint32_t b = a; b < draft->count; b++)
+            RMD_TRY(check_pair(draft, draft->present[a], draft->present[b]));
+    for (uint32_t a = 0; a < draft->count; a++)
         for (uint32_t b = a; b < draft->count; b++) {
             uint32_t i = draft->present[a], j = draft->present[b];
             if (rmd_potential_pair(draft->potential, i, j)->cutoff == 0)
-                RMD_TRY(load_section(draft, i, j));
+                RMD_TRY(load_file(draft, file_of(draft->c, i, j)));
             const rmd_pair *pair = rmd_potential_pair(draft->potential, i, j);
             if (draft->count <= RMD_LOGGED_SPECIES)
                 rmd_note("pair %u %u: table %s, %u pieces from %.8g, cutoff %.8g", i + 1, j + 1,

@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_KEYWORD = 255 }; /* that a case can give */
+
 typedef enum { POINTS, EVEN_IN_R, EVEN_IN_SQUARE, BITMAP, FORCE_SLOPES, UNKNOWN } parameter;
 
 typedef struct {
@@ -30,34 +32,60 @@ static parameter parameter_named(const char *word)
     return strcmp(word, "FP") == 0 ? FORCE_SLOPES : UNKNOWN; /* as older files spell it */
 }
 
-/* Stops on the section's parameters. Any word may be a keyword, so it is they that show where one stands. */
-static rmd_status find_section(rmd_lines *lines, const char *keyword)
+typedef struct {
+    rmd_table *tables; /* those without rows are still to be found */
+    size_t count;
+    char met[400]; /* the file's keywords so far, for messages */
+} search;
+
+static void note_keyword(search *s, const char *keyword)
 {
-    char previous[81] = "", others[400] = "";
-    bool wanted = false;
-    while (!lines->ended) {
-        if (lines->count > 1 && *previous && parameter_named(lines->words[0]) != UNKNOWN) {
-            if (wanted)
-                return RMD_OK;
-            size_t used = strlen(others);
-            if (snprintf(others + used, sizeof others - used, "%s%s", used ? ", " : "", previous) >=
-                (int)(sizeof others - used))
-                memcpy(others + sizeof others - sizeof "...", "...", sizeof "...");
-        }
-        if (lines->count > 0) {
-            wanted = keyword && strcmp(lines->words[0], keyword) == 0;
-            snprintf(previous, sizeof previous, "%s", lines->words[0]);
-        }
-        RMD_TRY(rmd_lines_next_filled(lines));
-    }
-    if (!*others)
+    size_t used = strlen(s->met), room = sizeof s->met - used;
+    if (snprintf(s->met + used, room, "%s%.80s", used ? ", " : "", keyword) >= (int)room)
+        memcpy(s->met + sizeof s->met - sizeof "...", "...", sizeof "...");
+}
+
+static rmd_table *table_for(const search *s, const char *keyword)
+{
+    for (rmd_table *table = s->tables; table < s->tables + s->count; table++)
+        if (!table->r && table->keyword && strcmp(table->keyword, keyword) == 0)
+            return table;
+    return NULL;
+}
+
+static rmd_status refuse_missing(const search *s)
+{
+    const rmd_table *table = s->tables;
+    while (table->r)
+        table++;
+    if (!*s->met)
         return RMD_FAIL(RMD_INPUT,
                         "%s: this is no LAMMPS pair table: no keyword is followed by a line such as 'N 500'",
-                        lines->path);
-    if (!keyword)
+                        table->path);
+    if (!table->keyword)
         return RMD_FAIL(RMD_INPUT, "%s: the pair needs a keyword to choose a section; the file has %s",
-                        lines->path, others);
-    return RMD_FAIL(RMD_INPUT, "%s: there is no section '%s'; the file has %s", lines->path, keyword, others);
+                        table->path, s->met);
+    return RMD_FAIL(RMD_INPUT, "%s: there is no section '%s'; the file has %s", table->path, table->keyword,
+                    s->met);
+}
+
+/* Stops on the parameters of the next section that is wanted. Any word may be a keyword, so it is they that
+ * show where one stands. */
+static rmd_status find_section(rmd_lines *lines, search *s, rmd_table **found)
+{
+    char previous[LONGEST_KEYWORD + 2] = ""; /* a longer word is cut, but still matches no keyword */
+    while (!lines->ended) {
+        if (lines->count > 1 && *previous && parameter_named(lines->words[0]) != UNKNOWN) {
+            note_keyword(s, previous);
+            *found = table_for(s, previous);
+            if (*found)
+                return RMD_OK;
+        }
+        if (lines->count > 0)
+            snprintf(previous, sizeof previous, "%s", lines->words[0]);
+        RMD_TRY(rmd_lines_next_filled(lines));
+    }
+    return refuse_missing(s);
 }
 
 static rmd_status read_parameters(const rmd_lines *lines, parameters *out)
@@ -152,12 +180,9 @@ static rmd_status read_rows(rmd_lines *lines, parameters *given, rmd_table *tabl
     return RMD_OK;
 }
 
-static rmd_status read_section(rmd_lines *lines, rmd_units units, rmd_table *table)
+static rmd_status read_section(rmd_lines *lines, double factor, rmd_table *table)
 {
-    double factor;
     parameters given;
-    RMD_TRY(rmd_potential_file_begin(lines, units, &factor));
-    RMD_TRY(find_section(lines, table->keyword));
     RMD_TRY(read_parameters(lines, &given));
     size_t count = table->count = (size_t)given.points;
     table->r = calloc(3 * count, sizeof *table->r);
@@ -167,7 +192,6 @@ static rmd_status read_section(rmd_lines *lines, rmd_units units, rmd_table *tab
     table->force = table->energy + count;
     RMD_TRY(read_rows(lines, &given, table));
 
-    factor = isnan(factor) ? 1 : factor;
     for (size_t row = 0; row < count; row++) {
         table->energy[row] *= factor;
         table->force[row] *= factor;
@@ -180,15 +204,28 @@ static rmd_status read_section(rmd_lines *lines, rmd_units units, rmd_table *tab
     return RMD_OK;
 }
 
-rmd_status rmd_table_read(const char *path, const char *keyword, rmd_units units, rmd_table *out)
+static rmd_status read_sections(rmd_lines *lines, rmd_units units, search *s)
 {
-    *out = (rmd_table){.path = path, .keyword = keyword};
+    double factor;
+    RMD_TRY(rmd_potential_file_begin(lines, units, &factor));
+    for (size_t k = 0; k < s->count; k++) {
+        rmd_table *table = NULL;
+        RMD_TRY(find_section(lines, s, &table));
+        RMD_TRY(read_section(lines, isnan(factor) ? 1 : factor, table));
+    }
+    return RMD_OK;
+}
+
+rmd_status rmd_table_read(const char *path, rmd_units units, rmd_table tables[], size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        tables[k] = (rmd_table){.path = path, .keyword = tables[k].keyword};
     rmd_lines lines;
     RMD_TRY(rmd_lines_open(&lines, path));
-    rmd_status status = read_section(&lines, units, out);
+    rmd_status status = read_sections(&lines, units, &(search){.tables = tables, .count = count});
     rmd_lines_close(&lines);
-    if (status != RMD_OK)
-        rmd_table_free(out);
+    for (size_t k = 0; k < count && status != RMD_OK; k++)
+        rmd_table_free(&tables[k]);
     return status;
 }
 

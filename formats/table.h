@@ -12,9 +12,10 @@ typedef struct {
     double force_slopes[2];     /* at the first and the last point */
 } rmd_table;
 
-/* Any thread. A file that cannot be used is RMD_INPUT, and so is a NULL keyword, for which the message names
- * the file's sections. On RMD_OK the caller must rmd_table_free; on failure nothing needs freeing. */
-rmd_status rmd_table_read(const char *path, const char *keyword, rmd_units units, rmd_table *out);
+/* Any thread. Fills in tables of which only the keywords are set, and differ, in one pass over the file. A
+ * file that cannot be used is RMD_INPUT, and so is a NULL keyword, for which the message names the file's
+ * sections. On RMD_OK the caller must rmd_table_free each; on failure nothing needs freeing. */
+rmd_status rmd_table_read(const char *path, rmd_units units, rmd_table tables[], size_t count);
 void rmd_table_free(rmd_table *table);
 
 /* Adds the curves up to pair->cutoff, which lies within the table, to the potential, which may move. Sets

@@ -53,12 +53,12 @@ static double value_at(const rmd_potential *potential, const rmd_curve *curve, d
 /* A cutoff of 0 stands for the table's end. */
 static rmd_potential *tabulate(const char *text, rmd_units units, double cutoff, const char *message)
 {
-    rmd_table table;
+    rmd_table table = {.keyword = "A"};
     rmd_potential *potential;
     write_text("a.table", text);
     assert_int_equal(rmd_potential_create(RMD_FORM_TABLE, 1, 0, &potential), RMD_OK);
     capture_begin();
-    rmd_status status = rmd_table_read("a.table", "A", units, &table);
+    rmd_status status = rmd_table_read("a.table", units, &table, 1);
     rmd_pair pair = {.cutoff = cutoff > 0 || status != RMD_OK ? cutoff : table.r[table.count - 1]};
     if (status == RMD_OK)
         status = rmd_table_store(&table, &potential, &pair);
@@ -102,6 +102,22 @@ static void layout_does_not_change_a_table(void **state)
     };
     for (size_t i = 0; i < RMD_COUNT_OF(examples); i++)
         assert_cubic_potential(tabulate(examples[i].text, RMD_UNITS_LJ, 0, examples[i].message), 1);
+}
+
+static void sections_are_read_in_any_order_and_the_first_of_a_name_holds(void **state)
+{
+    (void)state;
+    write_text("a.table", "B\nN 2\n\n1 1 5 0\n2 2 5 0\nB\nN 9\n" EVEN "C\nN 9\n");
+    rmd_table tables[] = {{.keyword = "A"}, {.keyword = "B"}, {.keyword = "D"}};
+    assert_int_equal(rmd_table_read("a.table", RMD_UNITS_LJ, tables, 2), RMD_OK);
+    assert_true(tables[0].count == 4 && tables[0].energy[0] == 27);
+    assert_true(tables[1].count == 2 && tables[1].energy[0] == 5);
+    rmd_table_free(&tables[0]);
+    rmd_table_free(&tables[1]);
+    capture_begin();
+    rmd_status status = rmd_table_read("a.table", RMD_UNITS_LJ, tables, 3);
+    assert_logged("there is no section 'D'; the file has B, B, A, C");
+    assert_int_equal(status, RMD_INPUT);
 }
 
 static void an_even_table_keeps_its_knots_up_to_the_cutoff(void **state)
@@ -174,10 +190,10 @@ static void broken_tables_are_named(void **state)
          "a.table:5: the distances must be positive and rise, but 2 follows 2"},
     };
     for (size_t i = 0; i < RMD_COUNT_OF(examples); i++) {
-        rmd_table table;
+        rmd_table table = {.keyword = "A"};
         write_text("a.table", examples[i].text);
         capture_begin();
-        rmd_status status = rmd_table_read("a.table", "A", RMD_UNITS_LJ, &table);
+        rmd_status status = rmd_table_read("a.table", RMD_UNITS_LJ, &table, 1);
         assert_logged(examples[i].message);
         assert_int_equal(status, RMD_INPUT);
     }
@@ -360,6 +376,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layout_does_not_change_a_table),
+        cmocka_unit_test(sections_are_read_in_any_order_and_the_first_of_a_name_holds),
         cmocka_unit_test(an_even_table_keeps_its_knots_up_to_the_cutoff),
         cmocka_unit_test(an_uneven_table_is_refined_until_it_meets_its_points),
         cmocka_unit_test(forces_that_are_not_the_slope_are_kept_with_a_warning),
