@@ -143,15 +143,23 @@ static void check_forces(const rmd_table *table, const spline splines[COLUMNS], 
                  table->path, misfits, table->count, table->keyword, table->r[first]);
 }
 
-static rmd_status store_column(const rmd_table *table, const spline *s, rmd_potential **potential,
-                               rmd_curve *curve)
+static const rmd_cubic *cut(const spline *s, const rmd_curve *curve, rmd_cubic *pieces)
 {
-    rmd_cubic *pieces = calloc(curve->count, sizeof *pieces);
-    if (!pieces)
-        return RMD_NO_MEMORY();
     for (uint32_t k = 0; k < curve->count; k++)
         pieces[k] = piece_of(s, curve, k);
-    rmd_status status = rmd_curve_store(potential, table->path, pieces, curve);
+    return pieces;
+}
+
+static rmd_status store_columns(const char *path, const spline splines[COLUMNS], rmd_potential **potential,
+                                rmd_pair *pair)
+{
+    rmd_cubic *pieces = calloc(pair->energy.count, sizeof *pieces);
+    if (!pieces)
+        return RMD_NO_MEMORY();
+    rmd_status status =
+        rmd_curve_store(potential, path, cut(&splines[ENERGY], &pair->energy, pieces), &pair->energy);
+    if (status == RMD_OK)
+        status = rmd_curve_store_force(potential, path, cut(&splines[FORCE], &pair->force, pieces), pair);
     free(pieces);
     return status;
 }
@@ -171,9 +179,7 @@ rmd_status rmd_table_store(const rmd_table *table, rmd_potential **potential, rm
     check_forces(table, splines, pair->cutoff);
 
     pair->energy = pair->force = choose_intervals(table, splines, pair->cutoff);
-    rmd_status status = store_column(table, &splines[ENERGY], potential, &pair->energy);
-    if (status == RMD_OK)
-        status = store_column(table, &splines[FORCE], potential, &pair->force);
+    rmd_status status = store_columns(table->path, splines, potential, pair);
     free(scratch);
     return status;
 }

@@ -157,3 +157,14 @@ def test_a_table_of_a_million_rows(ringmd):
     ringmd.write("input", "A\nN 1000000 R 0.7 2.5\n\n" + "".join(f"{k + 1} 0 1 0\n" for k in range(10**6)))
     result = ringmd.run(TABLE, launcher=address_space_cap())
     assert result.thermo["pe"] == pytest.approx(27) and result.summary["warnings"] == []
+
+
+def test_the_2080_tables_of_64_species_are_read_in_one_pass(ringmd):
+    """A pipe can be read only once. A pair's energy is the sum of its types, and all have the same force."""
+    pairs = [(i, j) for j in range(1, 65) for i in range(1, j + 1)]
+    ringmd.write("tables", "".join(f"P{i}_{j}\nN 2\n\n1 0.5 {i + j} 0\n2 2.5 {i + j} 0\n" for i, j in pairs))
+    case = TABLE | {"potential.file": "/dev/stdin", "run.precision": "double"}
+    case |= {f"species.{k}.fraction": 1 / 64 for k in range(1, 65)}
+    case |= {f"pair.{i}.{j}.keyword": f"P{i}_{j}" for i, j in pairs}
+    result = ringmd.run(case, launcher=["sh", "-c", 'cat tables | "$@"', "sh"])
+    assert result.thermo["pe"] == pytest.approx(54 * result.last.types.mean())
