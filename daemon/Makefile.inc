@@ -18,6 +18,7 @@ ringmd_SOURCES = daemon/atoms.c daemon/atoms.h daemon/changes.c daemon/changes.h
 	daemon/system.h daemon/thermo.c daemon/thermo.h daemon/verify.c daemon/vitals.c daemon/vitals.h
 ringmd_SOURCES += daemon/sense.c daemon/sense.h daemon/thermostats.c daemon/thermostats.h
 ringmd_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(UV_CFLAGS) $(SYSTEMD_CFLAGS) $(ZLIB_CFLAGS)
+# inih comes before UCX, whose libucs 1.13 exports a copy of its own.
 ringmd_LDADD = libsnapshot.a libvtk.a libcheckpoint.a libstart.a $(MD_LIBS) libpotentials.a libformats.a \
-	libpipeline.a libtransport.a libdevice.a libblocks.a libbase.a $(TRANSPORT_LIBS) $(INIH_LIBS) \
+	libpipeline.a libtransport.a libdevice.a libblocks.a libbase.a $(INIH_LIBS) $(TRANSPORT_LIBS) \
 	$(JANSSON_LIBS) $(ZLIB_LIBS) $(SYSTEMD_LIBS)
