@@ -1,2 +1,2 @@
-EXTRA_DIST += debian/changelog debian/control debian/copyright debian/dirs debian/prerm debian/rules \
-	debian/source/format
+EXTRA_DIST += debian/changelog debian/control debian/copyright debian/dirs debian/postinst debian/postrm \
+	debian/prerm debian/rules debian/source/format
