@@ -5,15 +5,13 @@
 #include "daemon/means.h"
 
 #include "base/log.h"
-#include "formats/csv.h"
+#include "formats/sheet.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { LEVELS = 48, MOST_COLUMNS = 64, UNAVERAGED_COLUMNS = 2, LEAST_BLOCKS = 4 };
+enum { LEVELS = 48, UNAVERAGED_COLUMNS = 2, LEAST_BLOCKS = 4 };
 
 /* The blocks of one length. */
 typedef struct {
@@ -23,7 +21,6 @@ typedef struct {
 } level;
 
 typedef struct {
-    const char *name;
     level levels[LEVELS];
 } column;
 
@@ -60,44 +57,31 @@ static json_t *describe(const column *series)
                      rmd_json_number(error), "samples", (json_int_t)rows->count, "converged", converged);
 }
 
-static size_t name_columns(char *header, column *columns)
+static rmd_status add_rows(rmd_sheet *sheet, int64_t first_step, column *columns)
 {
-    size_t count = 0;
-    for (char *name; count < MOST_COLUMNS && (name = strsep(&header, ",\n")) && name[0];)
-        columns[count++].name = name;
-    return count;
-}
-
-static void add_rows(FILE *file, int64_t first_step, column *columns, size_t count)
-{
-    char *line = NULL;
-    size_t room = 0;
-    /* A write that failed may have left half a row. */
-    while (getline(&line, &room, file) > 0 && strchr(line, '\n')) {
-        char *rest = line;
-        for (size_t i = 0; strtoll(line, NULL, 10) >= first_step && rest && i < count; i++)
-            add(&columns[i], strtod(strsep(&rest, ","), NULL));
+    for (;;) {
+        RMD_TRY(rmd_sheet_next(sheet));
+        if (sheet->ended)
+            return RMD_OK;
+        for (size_t i = UNAVERAGED_COLUMNS; sheet->step >= first_step && i < sheet->columns; i++)
+            if (!isnan(sheet->values[i]))
+                add(&columns[i], sheet->values[i]);
     }
-    free(line);
 }
 
 rmd_status rmd_means_of(const char *path, int64_t first_step, json_t **out)
 {
-    char header[RMD_CSV_HEADER_BYTES] = "";
-    column *columns = calloc(MOST_COLUMNS, sizeof *columns);
+    rmd_sheet sheet;
+    column *columns = calloc(RMD_CSV_COLUMNS, sizeof *columns);
     *out = json_object();
-    rmd_status status = columns && *out ? RMD_OK : RMD_NO_MEMORY();
-    FILE *file = status == RMD_OK ? fopen(path, "re") : NULL;
-    size_t count = file && fgets(header, sizeof header, file) ? name_columns(header, columns) : 0;
-    if (count > 0)
-        add_rows(file, first_step, columns, count);
-    if (status == RMD_OK && (file ? ferror(file) : errno != ENOENT))
-        status = RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", path, strerror(errno));
-    for (size_t i = UNAVERAGED_COLUMNS; status == RMD_OK && i < count && columns[i].levels[0].count > 0; i++)
-        if (json_object_set_new(*out, columns[i].name, describe(&columns[i])) != 0)
+    rmd_status status = rmd_sheet_open(&sheet, path, "step,time,");
+    if (status == RMD_OK)
+        status = columns && *out ? add_rows(&sheet, first_step, columns) : RMD_NO_MEMORY();
+    for (size_t i = UNAVERAGED_COLUMNS; status == RMD_OK && i < sheet.columns; i++)
+        if (columns[i].levels[0].count > 0 &&
+            json_object_set_new(*out, sheet.names[i], describe(&columns[i])) != 0)
             status = RMD_NO_MEMORY();
-    if (file)
-        fclose(file);
+    rmd_sheet_close(&sheet);
     free(columns);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "daemon/directory.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,8 +19,7 @@ static size_t value_count(const rmd_profile *profile)
 static void take_samples(rmd_profile *profile, json_t *saved)
 {
     json_t *sums = json_object_get(saved, "sums");
-    if (json_array_size(sums) != value_count(profile) ||
-        json_integer_value(json_object_get(saved, "axis")) != profile->bins.axis)
+    if (json_array_size(sums) != value_count(profile))
         return;
     profile->samples = json_integer_value(json_object_get(saved, "samples"));
     for (size_t i = 0; i < value_count(profile); i++)
@@ -34,8 +34,13 @@ rmd_status rmd_profile_open(rmd_profile *profile, const rmd_case *c, const rmd_m
     profile->sums = calloc(value_count(profile), sizeof *profile->sums);
     if (!profile->sums)
         return RMD_NO_MEMORY();
-    if (c->output.profile_every > 0)
+    json_int_t old_axis = json_integer_value(json_object_get(saved, "axis"));
+    if (old_axis == profile->bins.axis && c->output.profile_every > 0)
         take_samples(profile, saved);
+    else if (rows > 0 && c->output.profile_every > 0)
+        rmd_warn("the first %" PRIu64 " rows of " RMD_PROFILE_FILE
+                 " are along another axis than those that follow",
+                 rows);
     char *end = stpcpy(profile->header, "step,position,density,vx,vy,vz,temperature,pxx,pyy,pzz");
     for (uint32_t type = 1; type <= model->potential->species; type++)
         end += snprintf(end, sizeof ",density_4294967295", ",density_%u", type);

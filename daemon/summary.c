@@ -112,6 +112,23 @@ static void log_ending(const rmd_case *c, const rmd_outcome *outcome)
                  outcome->ending == RMD_STOPPED ? "; --resume goes on from here" : "");
 }
 
+/* Rows from before a resume may have been edited. That costs the means, but does not fail the run. */
+static rmd_status find_means(const rmd_outcome *outcome, int64_t average_from, json_t **means)
+{
+    char cause[2 * PATH_MAX] = "";
+    rmd_log_divert_errors(cause, sizeof cause);
+    rmd_status status = rmd_means_of(outcome->keeper->ledger->thermo.csv.path, average_from, means);
+    rmd_log_divert_errors(NULL, 0);
+    if (status == RMD_INPUT)
+        rmd_warn("there are no means: %s", cause);
+    else if (status != RMD_OK)
+        return RMD_FAIL(status, "%s", cause);
+    else if (outcome->ending == RMD_FINISHED && json_object_size(*means) == 0)
+        rmd_warn("there are no means: output.average_from is %" PRId64 ", and the run ended at step %" PRId64,
+                 average_from, outcome->progress.step);
+    return RMD_OK;
+}
+
 rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome)
 {
     char path[PATH_MAX];
@@ -119,10 +136,7 @@ rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome)
     int64_t average_from = c->output.average_from >= 0 ? c->output.average_from : half_way;
     json_t *means = NULL;
     RMD_TRY(rmd_path(path, "%s/" RMD_SUMMARY_FILE, c->output.directory));
-    rmd_status status = rmd_means_of(outcome->keeper->ledger->thermo.csv.path, average_from, &means);
-    if (status == RMD_OK && outcome->ending == RMD_FINISHED && json_object_size(means) == 0)
-        rmd_warn("there are no means: output.average_from is %" PRId64 ", and the run ended at step %" PRId64,
-                 average_from, outcome->progress.step);
+    rmd_status status = find_means(outcome, average_from, &means);
     json_t *summary = summarise(c, outcome, average_from, means);
     char *text = json_dumps(summary, JSON_INDENT(2));
     json_decref(summary);

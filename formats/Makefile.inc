@@ -8,4 +8,4 @@ libformats_a_SOURCES = formats/case.c formats/case.h formats/case_check.c format
 	formats/case_read.c formats/case_read.h formats/case_values.c formats/case_values.h \
 	formats/csv.c formats/csv.h formats/data.c formats/data.h formats/data_atoms.c formats/data_header.c formats/data_reader.h \
 	formats/data_style.c formats/data_style.h formats/data_types.c formats/lines.c formats/lines.h \
-	formats/number.c formats/number.h
+	formats/number.c formats/number.h formats/sheet.c formats/sheet.h

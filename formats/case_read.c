@@ -156,8 +156,7 @@ static rmd_status read_line(reader *r)
         return RMD_FAIL(RMD_INPUT, "cannot read %s: %s", r->c->origins->path, strerror(errno));
     r->buffer[length] = '\0';
     char *line = r->buffer;
-    if (strncmp(line, RMD_BYTE_ORDER_MARK, strlen(RMD_BYTE_ORDER_MARK)) == 0)
-        line += strlen(RMD_BYTE_ORDER_MARK);
+    line += rmd_mark_bytes(line);
     r->line = byte == EOF && length == 0 ? NULL : trim(line);
     return RMD_OK;
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/pulse.h"
 #include "base/text.h"
+#include "formats/lines.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -17,7 +18,7 @@
 
 #define REPLACED_SUFFIX ".replaced"
 
-enum { MOST_COLUMNS = 128, COPY_BYTES = 1 << 14 };
+enum { COPY_BYTES = 1 << 14 };
 
 static rmd_status cannot_write(const rmd_csv *csv)
 {
@@ -32,11 +33,11 @@ static rmd_status open_file(rmd_csv *csv)
 }
 
 /* Splits a line at its commas. */
-static size_t split(char *line, char *fields[MOST_COLUMNS])
+static size_t split(char *line, char *fields[RMD_CSV_COLUMNS])
 {
     size_t count = 0;
     line[strcspn(line, "\r\n")] = '\0';
-    while (line && count < MOST_COLUMNS)
+    while (line && count < RMD_CSV_COLUMNS)
         fields[count++] = strsep(&line, ",");
     return count;
 }
@@ -45,12 +46,12 @@ static size_t split(char *line, char *fields[MOST_COLUMNS])
 static void rearrange(const rmd_csv *csv, char *old_header, FILE *from, FILE *to)
 {
     char header[RMD_CSV_HEADER_BYTES];
-    char *names[MOST_COLUMNS];
-    char *fields[MOST_COLUMNS];
-    size_t sources[MOST_COLUMNS] = {0};
+    char *names[RMD_CSV_COLUMNS];
+    char *fields[RMD_CSV_COLUMNS];
+    size_t sources[RMD_CSV_COLUMNS] = {0};
     snprintf(header, sizeof header, "%s", csv->header);
     size_t count = split(header, names);
-    size_t old_count = split(old_header, fields);
+    size_t old_count = split(old_header + rmd_mark_bytes(old_header), fields);
     for (size_t i = 0; i < count; i++)
         while (sources[i] < old_count && strcmp(names[i], fields[sources[i]]) != 0)
             sources[i]++;
@@ -95,6 +96,11 @@ static rmd_status keep_rows(rmd_csv *csv, FILE *file)
         return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", csv->path, strerror(errno));
     if (rows < csv->rows)
         return RMD_OK;
+    if (strncmp(header + rmd_mark_bytes(header), "step,", strlen("step,")) != 0)
+        return RMD_FAIL(RMD_INPUT,
+                        "%s:1: these are not the columns that ringmd wrote, with plain commas between them. "
+                        "Restore the file, or move it away to go on without its rows",
+                        csv->path);
     size_t length = strlen(csv->header);
     if (strncmp(header, csv->header, length) != 0 || header[length] != '\n')
         return rewrite(csv, header, file);

@@ -9,12 +9,12 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { RMD_CSV_HEADER_BYTES = 2048 };
+enum { RMD_CSV_HEADER_BYTES = 2048, RMD_CSV_COLUMNS = 128 };
 
 typedef struct {
     int64_t step;
     size_t count;
-    double values[128];
+    double values[RMD_CSV_COLUMNS];
 } rmd_csv_row;
 
 /* Starts zeroed. */
@@ -28,8 +28,9 @@ typedef struct {
 } rmd_csv;
 
 /* Cuts an existing file back to so many `rows`. If it has other columns than `header`, they are matched by
- * name, and new ones get 0. If the file is missing or shorter, it warns and starts afresh. The file appears
- * with its first row. `header` is borrowed. rmd_csv_close must follow. */
+ * name, and new ones get 0; if they do not start with the step, it is refused. If the file is missing or
+ * shorter, it warns and starts afresh. The file appears with its first row. `header` is borrowed.
+ * rmd_csv_close must follow. */
 rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, const char *header,
                         uint64_t rows);
 /* A row of a step and numbers that read back exactly. NAN leaves a field empty. */

@@ -120,8 +120,8 @@ rmd_status rmd_lines_next(rmd_lines *lines)
         source->start += text[length] == '\r' && text[length + 1] == '\n' ? 2 : 1;
     }
     text[length] = '\0';
-    if (lines->number == 1 && strncmp(text, RMD_BYTE_ORDER_MARK, strlen(RMD_BYTE_ORDER_MARK)) == 0)
-        text += strlen(RMD_BYTE_ORDER_MARK);
+    if (lines->number == 1)
+        text += rmd_mark_bytes(text);
     split_words(lines, text);
     return RMD_OK;
 }

@@ -8,10 +8,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { RMD_MAX_LINE_BYTES = 65536 };
 
-#define RMD_BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* The length of the byte-order mark that a file's text starts with, or 0. */
+static inline size_t rmd_mark_bytes(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
 
 /* The words are borrowed until the next line is read. */
 typedef struct {

@@ -1,7 +1,7 @@
 ringmd_SOURCES += report/assets.S report/command.c report/curves.c report/curves.h report/density.c \
 	report/density.h report/drift.c report/drift.h report/gather.c report/gather.h report/html.c report/html.h \
-	report/picture.c report/picture.h report/pieces.h report/profiles.c report/profiles.h report/sheet.c \
-	report/sheet.h report/trace.c report/trace.h
+	report/picture.c report/picture.h report/pieces.h report/profiles.c report/profiles.h report/trace.c \
+	report/trace.h
 ringmd_CCASFLAGS = -Wa,-I$(top_srcdir)
 
 REPORT_PAGE = report/page/charts.js report/page/density.js report/page/facts.js report/page/main.js \

@@ -13,7 +13,7 @@
 enum { TIME = 1, FIRST_CURVE = 2, ETOTAL = 6 };
 
 typedef struct {
-    bool is_heat[RMD_MOST_COLUMNS];
+    bool is_heat[RMD_CSV_COLUMNS];
     double first_energy;
     rmd_drift drift;
     rmd_trace conserved; /* etotal minus all the heat, since the first row */

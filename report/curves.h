@@ -2,7 +2,7 @@
 #ifndef RMD_REPORT_CURVES_H
 #define RMD_REPORT_CURVES_H
 
-#include "report/sheet.h"
+#include "formats/sheet.h"
 
 #include <jansson.h>
 

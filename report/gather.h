@@ -3,7 +3,7 @@
 #ifndef RMD_GATHER_H
 #define RMD_GATHER_H
 
-#include "report/sheet.h"
+#include "formats/sheet.h"
 
 #include <jansson.h>
 

@@ -5,8 +5,8 @@
 
 #include "base/inline.h"
 #include "base/log.h"
+#include "formats/sheet.h"
 #include "report/pieces.h"
-#include "report/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -126,6 +126,7 @@ def test_new_profile_bins_drop_the_samples_in_the_old_ones(ringmd, axis, bins):
     result = resume(ringmd, case | {"output.profile": (axis, bins)})
     profile = read_profile(result.directory)
     assert profile["step"].tolist() == [0] * 31 + [50] * bins
+    assert ("first 31 rows of profile.csv are along another axis" in result.log) == (axis == "y")
     for name, expected in profile_of([result.dump(40), result.dump(50)], axis, bins, ROD_MODEL).items():
         np.testing.assert_allclose(rows_at(profile, 50)[name], expected, rtol=0, atol=DOUBLE_TRAJECTORY)
 
@@ -265,6 +266,32 @@ def test_a_lost_table_or_series_starts_again_with_a_warning(ringmd, unbroken, fi
     assert file in result.summary["warnings"][0]
     ours, whole = ((run.directory / file).read_text().splitlines() for run in (result, unbroken))
     assert ours[0] == whole[0] and ours[3:] == whole[3 - len(ours):] and 3 < len(ours) < len(whole)
+
+
+def edit_thermo(result, change):
+    path = result.directory / "thermo.csv"
+    path.write_bytes(change(path.read_text()).encode())
+    return path
+
+
+def test_a_table_that_was_saved_on_windows_keeps_its_rows(ringmd, unbroken):
+    edit_thermo(begin(ringmd), lambda text: "\ufeff" + text.replace("\n", "\r\n"))
+    assert_same_results(resume(ringmd), unbroken)
+
+
+def test_a_table_that_was_saved_with_semicolons_is_refused_and_kept(ringmd):
+    path = edit_thermo(begin(ringmd), lambda text: text.replace(",", ";"))
+    before = path.read_bytes()
+    assert "thermo.csv:1: " in ringmd.attempt(EVERY_OUTPUT, "--resume", name=NAME).expect(2).log
+    assert path.read_bytes() == before
+    path.unlink()
+    assert resume(ringmd).summary["start_step"] == 70
+
+
+def test_a_row_that_is_not_numbers_gives_no_means(ringmd):
+    edit_thermo(begin(ringmd), lambda text: text.replace("\n64,", "\n64,#REF!"))
+    summary = resume(ringmd).summary
+    assert summary["means"] == {} and "thermo.csv:10: " in summary["warnings"][0]
 
 
 def test_overwrite_removes_every_kind_of_output_and_nothing_else(ringmd):

@@ -4,18 +4,16 @@
 
 #include "formats/csv.h"
 
-enum { RMD_MOST_COLUMNS = 128 };
-
 typedef struct {
     const char *path;
     FILE *file; /* NULL if there is no such file, which reads as a table with no rows */
     uint64_t line;
     char header[RMD_CSV_HEADER_BYTES + 2];
-    const char *names[RMD_MOST_COLUMNS];
+    const char *names[RMD_CSV_COLUMNS];
     size_t columns;
     bool ended;
-    int64_t step;                    /* of the present row */
-    double values[RMD_MOST_COLUMNS]; /* of the present row, the step included; NAN for an empty field */
+    int64_t step;                   /* of the present row */
+    double values[RMD_CSV_COLUMNS]; /* of the present row, the step included; NAN for an empty field */
 } rmd_sheet;
 
 /* Refuses a header that does not begin with `start`. Borrows `path`. The sheet must not move, and

@@ -1,6 +1,7 @@
-#include "report/sheet.h"
+#include "formats/sheet.h"
 
 #include "base/log.h"
+#include "formats/lines.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROW_BYTES = 32 * RMD_MOST_COLUMNS };
+enum { ROW_BYTES = 32 * RMD_CSV_COLUMNS };
 
 static rmd_status refuse(const rmd_sheet *sheet, const char *cause)
 {
@@ -50,9 +51,9 @@ rmd_status rmd_sheet_open(rmd_sheet *sheet, const char *path, const char *start)
     RMD_TRY(read_line(sheet, sheet->header, sizeof sheet->header));
     if (sheet->ended)
         return RMD_OK;
-    char *rest = sheet->header;
+    char *rest = sheet->header + rmd_mark_bytes(sheet->header);
     bool ours = strncmp(rest, start, strlen(start)) == 0 && is_ascii_text(rest);
-    while (rest && sheet->columns < RMD_MOST_COLUMNS)
+    while (rest && sheet->columns < RMD_CSV_COLUMNS)
         sheet->names[sheet->columns++] = strsep(&rest, ",");
     return ours && !rest ? RMD_OK : refuse(sheet, "these are not the columns that ringmd writes");
 }
