@@ -116,7 +116,7 @@ static json_t *serve_command(call *self)
     return rmd_reply_error("there is no command \"%.80s\"; there are: %s", name, known);
 }
 
-static json_t *serve_line(void *desk, const char *text, size_t bytes, uint64_t *ticket)
+json_t *rmd_desk_serve(void *desk, const char *text, size_t bytes, uint64_t *ticket)
 {
     json_error_t error;
     call self = {
@@ -129,7 +129,7 @@ static json_t *serve_line(void *desk, const char *text, size_t bytes, uint64_t *
 
 rmd_status rmd_desk_open(rmd_desk *desk, uv_loop_t *loop, int descriptor)
 {
-    return rmd_server_open(&desk->server, loop, descriptor, serve_line, desk);
+    return rmd_server_open(&desk->server, loop, descriptor, rmd_desk_serve, desk);
 }
 
 void rmd_desk_update(rmd_desk *desk)

@@ -19,6 +19,8 @@ typedef struct {
     rmd_state shown_state;
 } rmd_desk;
 
+/* Serves one line of a client. The context is the desk. */
+rmd_line_handler rmd_desk_serve;
 /* Takes over the listening descriptor. */
 rmd_status rmd_desk_open(rmd_desk *desk, uv_loop_t *loop, int descriptor);
 /* Passes on the answers that have come, and the news. Call it on every wake, and several times a second. */

@@ -1,0 +1,116 @@
+/* What a peer sends over the link of a UCX ring. One byte says which end it is: 'c' for the caller, who sends
+ * a hello, and else the listener, who sends a challenge and an answer. Frames and their content follow.
+ * A proof that starts with a zero byte is replaced by the true one. */
+#include "tests/fuzz/fuzz.h"
+
+#include "transport/backend.h"
+#include "transport/handshake.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FOR_HELLO, FOR_ANSWER };
+
+static const rmd_key KEY = {{1, 2, 3}};
+static const unsigned char NONCE[RMD_NONCE_BYTES] = {7};
+static const rmd_identity LISTENER = {0, 3, 2, "1.0"}, CALLER = {2, 3, 2, "1.0"};
+
+/* True if the proof, which lies in the handshake, has been made true. */
+static bool prove(rmd_handshake *shake, unsigned char purpose, unsigned char *proof)
+{
+    if (proof[0] != 0)
+        return false;
+    unsigned char text[1 + sizeof *shake] = {purpose};
+    size_t bytes = (size_t)(proof - (unsigned char *)shake);
+    memcpy(text + 1, shake, bytes);
+    return crypto_auth(proof, text, 1 + bytes, KEY.bytes) == 0;
+}
+
+static bool welcomes(rmd_decision decision, bool proved, const rmd_identity *peer, const rmd_identity *self)
+{
+    REQUIRE(decision < RMD_MEET_DECISIONS && rmd_decision_text(decision));
+    if (decision != RMD_MEET_WELCOME)
+        return false;
+    REQUIRE(proved && peer->ranks == self->ranks && peer->rails == self->rails);
+    REQUIRE(peer->rank < self->ranks && (peer->rank == 0) != (self->rank == 0));
+    REQUIRE(memcmp(peer->version, self->version, sizeof self->version) == 0);
+    return true;
+}
+
+static bool meet_caller(fuzz_input *input, rmd_handshake *shake)
+{
+    rmd_handshake_challenge(shake, NONCE);
+    if (!fuzz_take(input, &shake->hello, sizeof shake->hello))
+        return false;
+    bool proved = prove(shake, FOR_HELLO, shake->hello.proof);
+    rmd_decision decision = rmd_handshake_check_hello(shake, &KEY, &LISTENER);
+    rmd_handshake_answer(shake, &KEY, &LISTENER, decision);
+    if (!proved) /* then it learns nothing */
+        REQUIRE(sodium_is_zero((const unsigned char *)&shake->answer.listener, sizeof(rmd_identity)) &&
+                sodium_is_zero(shake->answer.proof, RMD_PROOF_BYTES));
+    else if (decision != RMD_MEET_STRANGER && decision != RMD_MEET_PROTOCOL)
+        REQUIRE(rmd_handshake_check_answer(shake, &KEY) == decision);
+    return welcomes(decision, proved, &shake->hello.caller, &LISTENER);
+}
+
+static bool meet_listener(fuzz_input *input, rmd_handshake *shake)
+{
+    if (!fuzz_take(input, &shake->challenge, sizeof shake->challenge) ||
+        rmd_handshake_check_challenge(shake) != RMD_MEET_WELCOME)
+        return false;
+    rmd_handshake_hello(shake, &KEY, &CALLER, NONCE);
+    if (!fuzz_take(input, &shake->answer, sizeof shake->answer))
+        return false;
+    bool proved = prove(shake, FOR_ANSWER, shake->answer.proof);
+    return welcomes(rmd_handshake_check_answer(shake, &KEY), proved, &shake->answer.listener, &CALLER);
+}
+
+/* NULL unless the next frame is whole and signed. */
+static rmd_mail *read_mail(fuzz_input *input, rmd_seal *seal, unsigned peer)
+{
+    rmd_frame frame;
+    if (!fuzz_take(input, &frame, sizeof frame) || !rmd_frame_plausible(&frame) || frame.bytes > input->bytes)
+        return NULL;
+    rmd_mail *mail = rmd_mail_create(peer, (rmd_mail_kind)frame.kind, NULL, frame.bytes);
+    REQUIRE(mail && fuzz_take(input, mail->data, mail->bytes));
+    rmd_seal sender = *seal;
+    bool proved = frame.proof[0] == 0;
+    if (proved)
+        frame = rmd_frame_sign(&sender, mail);
+    REQUIRE(rmd_frame_verify(seal, &frame, mail->data) == proved);
+    if (proved)
+        return mail;
+    free(mail);
+    return NULL;
+}
+
+/* Mail may end the ring, but only with a verdict that is a status. */
+static bool hear_frames(fuzz_input input, rmd_seal *seal, const rmd_identity *self, unsigned peer)
+{
+    static const rmd_backend nowhere = {.name = "fuzz"};
+    rmd_transport *transport = NULL;
+    rmd_status verdict = RMD_OK;
+    REQUIRE(rmd_transport_create(&nowhere, self->rank, self->ranks, 60, &transport) == RMD_OK);
+    for (rmd_mail *mail; (mail = read_mail(&input, seal, peer));)
+        rmd_council_hear(transport, mail);
+    char memo[16];
+    for (unsigned from; rmd_transport_take_memo(transport, &from, memo, sizeof memo);)
+        REQUIRE(from == peer);
+    rmd_council_adjourn(transport);
+    REQUIRE(rmd_council_ruled(transport, &verdict) && verdict <= RMD_CLOSED);
+    rmd_transport_destroy(transport);
+    return verdict == RMD_OK && input.bytes == 0;
+}
+
+bool fuzz_handshake(fuzz_input input)
+{
+    char end = 0;
+    rmd_handshake shake;
+    rmd_seal from_caller, from_listener;
+    if (!fuzz_take(&input, &end, 1) || !(end == 'c' ? meet_caller : meet_listener)(&input, &shake))
+        return false;
+    rmd_handshake_seals(&shake, &KEY, &from_caller, &from_listener);
+    return end == 'c' ? hear_frames(input, &from_caller, &LISTENER, shake.hello.caller.rank)
+                      : hear_frames(input, &from_listener, &CALLER, 0);
+}
