@@ -2,9 +2,11 @@
 #include "daemon/options.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static int exit_status(rmd_status status)
 {
@@ -22,8 +24,20 @@ static int exit_status(rmd_status status)
     }
 }
 
+/* The number of a closed standard stream would go to the next file that is opened, which would then get the
+ * log. libuv aborts if it gets one. Writes to the stand-in fail, as they would without it. */
+static rmd_status reserve_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            return RMD_FAIL(RMD_MACHINE, "cannot open /dev/null: %s", strerror(errno));
+    return RMD_OK;
+}
+
 int main(int argc, char **argv)
 {
+    if (reserve_standard_streams() != RMD_OK)
+        return exit_status(RMD_MACHINE);
     /* Both then show as failed writes, which name the file. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

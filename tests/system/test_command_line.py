@@ -106,3 +106,14 @@ def test_quiet_prints_nothing(ringmd):
 
 def test_quiet_still_prints_errors(ringmd):
     assert "cutoff" in ringmd.attempt(MELT | {"potential.cutoff": -1}, "--quiet").expect(2).log
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_run_needs_no_standard_stream(ringmd, closing):
+    closed = ringmd.run(MELT, launcher=["sh", "-c", f'exec "$@" {closing}', "sh"])
+    assert_same_bits(closed, ringmd.run(MELT))
+
+
+def test_an_answer_to_a_closed_standard_output_is_a_failure(ringmd):
+    result = ringmd.call("--version", launcher=["sh", "-c", 'exec "$@" >&-', "sh"]).expect(1)
+    assert "cannot write to standard output" in result.log
