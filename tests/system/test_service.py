@@ -123,9 +123,10 @@ def test_ctl_finds_a_service_by_its_name(ringmd, prefix, instance):
 
 
 def test_only_what_would_repeat_prevents_a_restart(ringmd, prefix):
-    ringmd.write_case(MELT, "etc/good.ini")
+    """The list holds even after a timeout, so with 0 in it a hung start would stay down."""
     ringmd.write_case(BLOW_UP, "etc/wild.ini")
-    ends = {ringmd.call(*unit_arguments(prefix, name)).status for name in ("good", "wild", "missing")}
+    ends = {ringmd.call(*unit_arguments(prefix, name)).status for name in ("wild", "missing")}
+    assert setting(prefix, "Restart") == "on-failure"
     assert ends == set(map(int, setting(prefix, "RestartPreventExitStatus").split()))
 
 
