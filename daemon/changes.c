@@ -5,32 +5,9 @@
 #include "daemon/settings.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
-
-/* Patterns for fnmatch. Rank 0 alone changes its case, so a key here must act only through the lap's orders
- * or through rank 0's own decisions. */
-static const char *const SETTABLE[] = {
-    "run.steps",
-    "output.thermo_every",
-    "output.dump_every",
-    "output.particles_every",
-    "output.grid_every",
-    "output.profile_every",
-    "output.profile_sample",
-    "output.checkpoint_every",
-    "thermostat*.temperature",
-};
-
-static bool is_settable(const char *key)
-{
-    for (size_t i = 0; i < RMD_COUNT_OF(SETTABLE); i++)
-        if (fnmatch(SETTABLE[i], key, 0) == 0)
-            return true;
-    return false;
-}
 
 /* The key of SECTION.KEY=VALUE as `settings` spell it, which own it; NULL unless it is settable. */
 static const char *find_key(json_t *settings, const char *setting)
@@ -41,7 +18,7 @@ static const char *find_key(json_t *settings, const char *setting)
     while (length > 0 && isblank((unsigned char)setting[length - 1]))
         length--;
     json_object_foreach (settings, key, value)
-        if (strlen(key) == length && strncasecmp(key, setting, length) == 0 && is_settable(key))
+        if (strlen(key) == length && strncasecmp(key, setting, length) == 0 && rmd_settings_is_settable(key))
             return key;
     return NULL;
 }
@@ -55,7 +32,7 @@ static void refuse_key(json_t *settings, rmd_request *request)
     snprintf(error, sizeof request->error, "%.*s cannot be set while running; these can: ",
              (int)RMD_MIN(strcspn(request->setting, "="), 80), request->setting);
     json_object_foreach (settings, key, value) {
-        if (!is_settable(key))
+        if (!rmd_settings_is_settable(key))
             continue;
         snprintf(error + strlen(error), sizeof request->error - strlen(error), "%s%s", separator, key);
         separator = ", ";

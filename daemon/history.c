@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "config.h"
 #include "daemon/directory.h"
+#include "daemon/history_fault.h"
 #include "daemon/settings.h"
 #include "daemon/thermostats.h"
 
@@ -90,7 +91,8 @@ rmd_status rmd_history_record_extra(json_t *history, rmd_extra extra)
     return json_object_set_new(history, "snapshot", snapshot) == 0 ? RMD_OK : RMD_NO_MEMORY();
 }
 
-rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *c, json_t *given)
+rmd_status rmd_history_check(json_t *history, int64_t step, const char *path, const rmd_case *c,
+                             json_t *given)
 {
     json_error_t error;
     if (json_unpack_ex(history, &error, JSON_VALIDATE_ONLY,
@@ -99,6 +101,9 @@ rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *
                        RMD_THERMO_FILE, RMD_PROFILE_FILE) != 0)
         return RMD_FAIL(RMD_INPUT, "%s cannot be resumed: its manifest has no whole record of the run (%s)",
                         path, error.text);
+    const char *fault = rmd_history_fault(history, step);
+    if (fault)
+        return RMD_FAIL(RMD_INPUT, "%s cannot be resumed: run.%s in its manifest is not valid", path, fault);
     return rmd_settings_check_resume(c, given, json_object_get(history, "given"),
                                      json_object_get(history, "used"));
 }
@@ -114,7 +119,7 @@ rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given, bo
         if (forget) {
             rmd_note("the value of %s that was set while running is forgotten", key);
             json_object_del(set, key);
-        } else if (value && json_equal(json_object_get(change, "case"), json_object_get(given, key))) {
+        } else if (json_equal(json_object_get(change, "case"), json_object_get(given, key))) {
             rmd_note("%s is %s, as it was set while running; --forget-set goes back to the case's value", key,
                      value);
             RMD_TRY(rmd_settings_apply(c, key, value));

@@ -26,8 +26,10 @@ rmd_status rmd_history_record_set(json_t *history, const rmd_case *c, const char
 rmd_extra rmd_history_extra(json_t *history);
 rmd_status rmd_history_record_extra(json_t *history, rmd_extra extra);
 
-/* Refuses a case that differs in what a resume may not change. `path` is the checkpoint's. */
-rmd_status rmd_history_check(json_t *history, const char *path, const rmd_case *c, json_t *given);
+/* Refuses a history that is not sound, and a case that differs in what a resume may not change. `step` and
+ * `path` are the checkpoint's. */
+rmd_status rmd_history_check(json_t *history, int64_t step, const char *path, const rmd_case *c,
+                             json_t *given);
 /* After that check. Sets again what was set while running, but forgets a key whose own value has changed,
  * or all of them if `forget`. */
 rmd_status rmd_history_set_again(json_t *history, rmd_case *c, json_t *given, bool forget);

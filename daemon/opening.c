@@ -33,7 +33,7 @@ static rmd_status try_checkpoint(rmd_opening *opening, const rmd_case *c, json_t
     const rmd_manifest *manifest = rmd_checkpoint_manifest(opening->system.checkpoint);
     if (manifest->step != step)
         return RMD_FAIL(RMD_INPUT, "%s holds step %" PRId64 ", so it has been renamed", path, manifest->step);
-    RMD_TRY(rmd_history_check(manifest->run, path, c, given));
+    RMD_TRY(rmd_history_check(manifest->run, step, path, c, given));
     if (!opening->finished)
         RMD_TRY(rmd_checkpoint_verify(opening->system.checkpoint, damage));
     opening->history = manifest->run;

@@ -11,11 +11,31 @@
 /* In a resume. */
 static const char *const CHANGEABLE[] = {"run.*", "output.*", "neighbor.every", "thermostat.*", NULL};
 
+/* While running. Rank 0 alone changes its case, so a key here must act only through the lap's orders or
+ * through rank 0's own decisions. */
+static const char *const SETTABLE[] = {
+    "run.steps",
+    "output.thermo_every",
+    "output.dump_every",
+    "output.particles_every",
+    "output.grid_every",
+    "output.profile_every",
+    "output.profile_sample",
+    "output.checkpoint_every",
+    "thermostat*.temperature",
+    NULL,
+};
+
 static bool is_among(const char *key, const char *const *patterns)
 {
     while (*patterns && fnmatch(*patterns, key, 0) != 0)
         patterns++;
     return *patterns != NULL;
+}
+
+bool rmd_settings_is_settable(const char *key)
+{
+    return is_among(key, SETTABLE);
 }
 
 /* Whether a path stands in quotes may depend on its directories. */

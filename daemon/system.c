@@ -157,20 +157,28 @@ static double default_skin(const rmd_case *c, const rmd_model *model, const rmd_
                 rmd_skin_for(variance, (uint32_t)c->neighbor.every, c->run.timestep));
 }
 
+/* A periodic axis that is shorter than cutoff + skin, or -1. */
+static int short_axis(const rmd_model *model)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (model->box.faces[axis][0] == RMD_FACE_PERIODIC &&
+            !(model->box.high[axis] - model->box.low[axis] >= model->potential->cutoff + model->skin))
+            return axis;
+    return -1;
+}
+
 static rmd_status check_edges(const rmd_case *c, const rmd_model *model)
 {
-    double reach = model->potential->cutoff + model->skin;
-    for (int axis = 0; axis < 3; axis++) {
-        double length = model->box.high[axis] - model->box.low[axis];
-        if (model->box.faces[axis][0] == RMD_FACE_PERIODIC && !(length >= reach))
-            return RMD_FAIL(
-                RMD_INPUT,
-                "%s: the box is %.6g long in %c, and a periodic edge needs cutoff + skin = %.6g + "
-                "%.6g; system.replicate makes it longer",
-                rmd_case_origin(c, c->system.file ? "system.file" : "system.cells"), length, "xyz"[axis],
-                model -> potential -> cutoff, model -> skin);
-    }
-    return RMD_OK;
+    int axis = short_axis(model);
+    if (axis < 0)
+        return RMD_OK;
+    char name = "xyz"[axis];
+    return RMD_FAIL(RMD_INPUT,
+                    "%s: the box is %.6g long in %c, and a periodic edge needs cutoff + skin = %.6g + %.6g; "
+                    "system.replicate makes it longer",
+                    rmd_case_origin(c, c->system.file ? "system.file" : "system.cells"),
+                    model->box.high[axis] - model->box.low[axis], name, model->potential->cutoff,
+                    model->skin);
 }
 
 static rmd_status count_slices(rmd_system *system, const rmd_case *c, rmd_team *team)
@@ -230,6 +238,8 @@ rmd_status rmd_system_open(rmd_system *system, const char *path, rmd_damage *dam
     RMD_TRY(rmd_path(system->checkpoint_path, "%s", path));
     RMD_TRY(rmd_checkpoint_open(path, &system->checkpoint, damage));
     const rmd_manifest *manifest = rmd_checkpoint_manifest(system->checkpoint);
+    if (short_axis(&manifest->model) >= 0)
+        return RMD_FAIL(RMD_INPUT, "%s: a periodic edge of its box is shorter than cutoff + skin", path);
     if ((uint32_t)rmd_cells_make(&manifest->model).count[0] != manifest->slices)
         return RMD_FAIL(RMD_INPUT, "%s: its %u slices do not suit its box", path, manifest->slices);
     rmd_outline *outline = &system->outline;

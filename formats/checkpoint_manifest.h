@@ -23,6 +23,7 @@ typedef struct {
     rmd_extent *file_order;       /* the same, by offset */
     uint64_t blocks_bytes, atoms; /* in all the blocks */
     rmd_potential *potential;     /* the model's */
+    uint32_t cubic_count;
     uint64_t cubics_checksum;
 } rmd_contents;
 

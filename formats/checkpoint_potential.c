@@ -5,6 +5,8 @@
 #include "formats/checkpoint_seal.h"
 
 #include <float.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { MOST_CUBICS = 1 << 27 };
 
@@ -107,7 +109,8 @@ rmd_status rmd_potential_decode(json_t *object, uint32_t species, rmd_contents *
     RMD_TRY(rmd_get_integer(object, "cubics", 0, MOST_CUBICS, &cubics, damage));
     RMD_TRY(rmd_get_checksum(object, "cubics_checksum", &contents->cubics_checksum, damage));
     RMD_TRY(rmd_get_list(object, "pairs", (size_t)species * species, &pairs, damage));
-    RMD_TRY(rmd_potential_create((rmd_form)form, species, (uint32_t)cubics, &contents->potential));
+    contents->cubic_count = (uint32_t)cubics;
+    RMD_TRY(rmd_potential_create((rmd_form)form, species, 0, &contents->potential));
     rmd_potential *potential = contents->potential;
     RMD_TRY(rmd_get_real(object, "cutoff", 1e-30, 1e30, &potential->cutoff, damage));
     RMD_TRY(rmd_get_flag(object, "shift", &potential->shift, damage));
@@ -116,4 +119,17 @@ rmd_status rmd_potential_decode(json_t *object, uint32_t species, rmd_contents *
         RMD_TRY(decode_pair(json_array_get(pairs, i), potential->form,
                             rmd_potential_pair(potential, i / species, i % species), damage));
     return form == RMD_FORM_EAM ? decode_embedding(object, potential, damage) : RMD_OK;
+}
+
+rmd_status rmd_potential_make_room(rmd_contents *contents)
+{
+    rmd_potential *bare = contents->potential, *whole;
+    RMD_TRY(rmd_potential_create(bare->form, bare->species, contents->cubic_count, &whole));
+    uint64_t bytes = whole->bytes;
+    memcpy(whole, bare, bare->bytes);
+    whole->bytes = bytes;
+    whole->cubic_count = contents->cubic_count;
+    contents->manifest.model.potential = contents->potential = whole;
+    free(bare);
+    return RMD_OK;
 }

@@ -125,10 +125,11 @@ static rmd_status read_manifest(const char *path, rmd_contents *contents, rmd_da
     return status;
 }
 
-static rmd_status read_cubics(const source *file, const rmd_contents *contents, rmd_damage *damage)
+static rmd_status read_cubics(const source *file, rmd_contents *contents, rmd_damage *damage)
 {
+    RMD_TRY(check_size(file, contents->cubic_count * sizeof(rmd_cubic), damage));
+    RMD_TRY(rmd_potential_make_room(contents));
     rmd_cubic *cubics = rmd_potential_cubics(contents->potential);
-    RMD_TRY(check_size(file, rmd_cubics_bytes(contents->potential), damage));
     RMD_TRY(source_read(file, 0, cubics, file->bytes, damage));
     if (rmd_checksum(cubics, file->bytes) != contents->cubics_checksum)
         return RMD_DAMAGED(damage, "%s does not match its checksum in the manifest", file->name);
@@ -136,7 +137,7 @@ static rmd_status read_cubics(const source *file, const rmd_contents *contents, 
     return fault ? RMD_DAMAGED(damage, "its potential is unsound: %s", fault) : RMD_OK;
 }
 
-static rmd_status complete_potential(const char *path, const rmd_contents *contents, rmd_damage *damage)
+static rmd_status complete_potential(const char *path, rmd_contents *contents, rmd_damage *damage)
 {
     source file = {.name = RMD_CUBICS_FILE, .descriptor = -1};
     rmd_status status = source_open(&file, path, damage);

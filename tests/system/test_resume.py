@@ -1,5 +1,6 @@
 """--resume and --overwrite."""
 
+import json
 import shutil
 
 import numpy as np
@@ -13,7 +14,7 @@ from outputs import (
     steps_in, tree,
 )
 from program import MELT, Ringmd
-from rings import MPI, UCX
+from rings import MPI, UCX, address_space_cap
 from scenarios import SCENARIOS
 from vtk_files import read_series
 
@@ -329,7 +330,52 @@ def test_overwrite_does_not_remove_the_checkpoint_that_it_starts_from(ringmd):
     ringmd.call("verify", renamed).expect(0)
 
 
+def forge(saved, field, value):
+    """Sets a field of a checkpoint's manifest, such as run.epoch.step, and seals it."""
+    manifest = saved / "manifest.json"
+    parent = whole = json.loads(manifest.read_bytes())
+    *parents, name = field.split(".")
+    for key in parents:
+        parent = parent[key]
+    parent[name] = value
+    reseal(manifest, json.dumps(whole))
+
+
 def test_a_checkpoint_that_does_not_count_the_rows_is_refused(ringmd):
-    manifest = checkpoint(begin(ringmd), 70) / "manifest.json"
-    reseal(manifest, manifest.read_text().replace('"rows"', '"lines"'))
+    forge(checkpoint(begin(ringmd), 70), "run.ledger.rows", {})
     assert "no whole record of the run" in refusal(ringmd, EVERY_OUTPUT)
+
+
+@pytest.mark.parametrize(
+    "field, value",
+    [
+        ("run.given", {"run.steps": 70}),
+        ("run.used", {"run.steps": None}),
+        ("run.first_step", 71),
+        ("run.first_step", -(2**63)),
+        ("run.average_from", 2**63 - 1),
+        ("run.epoch.step", -(2**63)),
+        ("run.epoch.time", -1),
+        ("run.warnings", [1]),
+        ("run.set", {"system.units": {"value": "metal", "case": "lj"}}),
+        ("run.ledger.rows", {"thermo.csv": -1, "profile.csv": 0}),
+        ("run.ledger.lengths", {"grid.pvd": -1}),
+        ("run.ledger.heat", {"heat,atoms": 1.0}),
+        ("run.ledger.profile.samples", 2**63 - 1),
+    ],
+)
+def test_a_sealed_record_that_no_run_could_have_written_is_refused(ringmd, field, value):
+    reseal(checkpoint(begin(ringmd), 70) / "manifest.json", field, value)
+    assert f"{field} in its manifest is not valid" in refusal(ringmd, EVERY_OUTPUT)
+
+
+def test_a_sealed_box_that_is_thinner_than_the_lists_reach_is_refused(ringmd):
+    reseal(checkpoint(begin(ringmd), 70) / "manifest.json", "model.box.z.high", 1.0)
+    assert "shorter than cutoff + skin" in refusal(ringmd, EVERY_OUTPUT)
+
+
+def test_a_false_count_of_cubics_allocates_nothing(ringmd):
+    """So many would take 4 GiB."""
+    saved = checkpoint(begin(ringmd), 70)
+    reseal(saved / "manifest.json", "model.potential.cubics", 2**27)
+    assert "cubics is cut short" in ringmd.call("verify", saved, launcher=address_space_cap()).expect(2).log
