@@ -2,8 +2,9 @@ EXTRA_DIST += scripts/fuzz tests/fuzz/ignored.txt tests/fuzz/seeds tests/fuzz/wo
 
 # The program's own objects join the archive, from which the linker takes all that it needs but their main.
 check_LIBRARIES = libfuzz.a
-libfuzz_a_SOURCES = tests/fuzz/block.c tests/fuzz/case.c tests/fuzz/checkpoint.c tests/fuzz/fuzz.c \
-	tests/fuzz/fuzz.h tests/fuzz/handshake.c tests/fuzz/libfuzzer.c tests/fuzz/request.c
+libfuzz_a_SOURCES = tests/fuzz/block.c tests/fuzz/case.c tests/fuzz/checkpoint.c tests/fuzz/data.c \
+	tests/fuzz/eam.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/handshake.c tests/fuzz/libfuzzer.c \
+	tests/fuzz/request.c tests/fuzz/start.c tests/fuzz/table.c
 libfuzz_a_CPPFLAGS = $(ringmd_CPPFLAGS) $(SODIUM_CFLAGS)
 libfuzz_a_LIBADD = $(ringmd_OBJECTS)
 libfuzz_a_DEPENDENCIES = $(ringmd_OBJECTS)

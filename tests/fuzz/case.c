@@ -1,4 +1,5 @@
-/* A case file, and then any lines "--set SECTION.KEY=VALUE". */
+/* A case file, and then any lines "--set SECTION.KEY=VALUE". A small case that reads no file is also started.
+ */
 #include "tests/fuzz/fuzz.h"
 
 #include "daemon/settings.h"
@@ -8,7 +9,15 @@
 
 #define SET "\n--set "
 
-enum { MOST_SETTINGS = 8 };
+enum { MOST_SETTINGS = 8, MOST_CELLS = 200 };
+
+static bool can_start(const rmd_case *c)
+{
+    double cells = 1;
+    for (int axis = 0; axis < 3; axis++)
+        cells *= (double)c->system.cells[axis] * (double)c->system.replicate[axis];
+    return !c->system.file && c->potential.style == RMD_STYLE_LJ && cells <= MOST_CELLS;
+}
 
 bool fuzz_case(fuzz_input input)
 {
@@ -31,6 +40,7 @@ bool fuzz_case(fuzz_input input)
         fuzz_round_trip(&c);
         REQUIRE(rmd_settings_of(&c, &described) == RMD_OK);
         json_decref(described);
+        accepted = !can_start(&c) || fuzz_start(&c);
         rmd_case_free(&c);
     }
     while (count > 0)

@@ -9,7 +9,6 @@
 #include "daemon/ledger.h"
 #include "daemon/opening.h"
 #include "daemon/settings.h"
-#include "daemon/sizing.h"
 #include "formats/checkpoint_json.h"
 #include "formats/checkpoint_seal.h"
 
@@ -100,15 +99,6 @@ static bool take_atoms(void)
     return fuzz_accepted(rmd_checkpoint_refuse(CHECKPOINT, status, &damage), CHECKPOINT);
 }
 
-static void plan(const rmd_outline *outline, const rmd_case *c)
-{
-    static rmd_sizing sizing;
-    rmd_intervals intervals = rmd_intervals_of(c);
-    rmd_sizing_init(&sizing, outline, &intervals, NULL, 1);
-    rmd_layout layout = rmd_sizing_fit(&sizing, &(rmd_budget){.host = 1 << 30, .ranks_on_host = 1});
-    REQUIRE(layout.host_bytes >= rmd_payload_bytes(rmd_outline_atoms(outline)));
-}
-
 /* The run must be able to write its case, its rows and its next manifest. */
 static rmd_status go_on(const rmd_opening *opening, const rmd_case *c, json_t *given)
 {
@@ -120,7 +110,7 @@ static rmd_status go_on(const rmd_opening *opening, const rmd_case *c, json_t *g
             outline->step <= c->run.steps);
     REQUIRE(isfinite(rmd_time_at(outline, outline->step)) && rmd_time_at(outline, outline->step) >= 0);
     fuzz_round_trip(c);
-    plan(outline, c);
+    fuzz_plan(outline, c);
     REQUIRE(rmd_history_make(c, outline, given, opening->history, &history) == RMD_OK);
     json_decref(history);
     rmd_status status =

@@ -11,8 +11,15 @@
 #include <unistd.h>
 
 const fuzz_entry fuzz_targets[] = {
-    {"case", fuzz_case},           {"checkpoint", fuzz_checkpoint}, {"block", fuzz_block},
-    {"handshake", fuzz_handshake}, {"request", fuzz_request},       {0},
+    {"case", fuzz_case},
+    {"checkpoint", fuzz_checkpoint},
+    {"block", fuzz_block},
+    {"handshake", fuzz_handshake},
+    {"request", fuzz_request},
+    {"data", fuzz_data},
+    {"table", fuzz_table},
+    {"eam", fuzz_eam},
+    {0},
 };
 
 static char last_error[2048];

@@ -4,6 +4,7 @@
 #define RMD_FUZZ_H
 
 #include "base/status.h"
+#include "daemon/outline.h"
 #include "formats/case.h"
 #include "md/motif.h"
 
@@ -15,7 +16,8 @@ typedef struct {
 /* Gives the input to a parser, and aborts if that breaks a promise. True if the parser accepted it. */
 typedef bool fuzz_target(fuzz_input input);
 
-fuzz_target fuzz_block, fuzz_case, fuzz_checkpoint, fuzz_handshake, fuzz_request;
+fuzz_target fuzz_block, fuzz_case, fuzz_checkpoint, fuzz_data, fuzz_eam, fuzz_handshake, fuzz_request,
+    fuzz_table;
 
 typedef struct {
     const char *name; /* also of its seeds' folder and of its dictionary */
@@ -47,5 +49,12 @@ void fuzz_load_case(const char *text, rmd_case *c);
 void fuzz_round_trip(const rmd_case *c);
 /* Requires finite numbers, and ids and types in range. */
 void fuzz_check_atoms(const rmd_motif *motif, uint32_t types);
+
+/* Plans the run's memory. */
+void fuzz_plan(const rmd_outline *outline, const rmd_case *c);
+/* Makes the potential, the plan, the manifest and the blocks of a small case. False if it is refused. */
+bool fuzz_start(rmd_case *c);
+/* Likewise for the text of a sound case. */
+bool fuzz_start_case(const char *text);
 
 #endif

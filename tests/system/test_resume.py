@@ -365,17 +365,17 @@ def test_a_checkpoint_that_does_not_count_the_rows_is_refused(ringmd):
     ],
 )
 def test_a_sealed_record_that_no_run_could_have_written_is_refused(ringmd, field, value):
-    reseal(checkpoint(begin(ringmd), 70) / "manifest.json", field, value)
+    forge(checkpoint(begin(ringmd), 70), field, value)
     assert f"{field} in its manifest is not valid" in refusal(ringmd, EVERY_OUTPUT)
 
 
 def test_a_sealed_box_that_is_thinner_than_the_lists_reach_is_refused(ringmd):
-    reseal(checkpoint(begin(ringmd), 70) / "manifest.json", "model.box.z.high", 1.0)
+    forge(checkpoint(begin(ringmd), 70), "model.box.z.high", 1.0)
     assert "shorter than cutoff + skin" in refusal(ringmd, EVERY_OUTPUT)
 
 
 def test_a_false_count_of_cubics_allocates_nothing(ringmd):
     """So many would take 4 GiB."""
     saved = checkpoint(begin(ringmd), 70)
-    reseal(saved / "manifest.json", "model.potential.cubics", 2**27)
+    forge(saved, "model.potential.cubics", 2**27)
     assert "cubics is cut short" in ringmd.call("verify", saved, launcher=address_space_cap()).expect(2).log
