@@ -16,7 +16,7 @@ ringmd_SOURCES = daemon/atoms.c daemon/atoms.h daemon/changes.c daemon/changes.h
 	daemon/sizing.c daemon/sizing.h daemon/socket.c daemon/socket.h daemon/standing.h daemon/status.c \
 	daemon/status.h daemon/steward.c daemon/steward.h daemon/summary.c daemon/summary.h daemon/system.c \
 	daemon/system.h daemon/thermo.c daemon/thermo.h daemon/verify.c daemon/vitals.c daemon/vitals.h
-ringmd_SOURCES += daemon/history_fault.c daemon/history_fault.h
+ringmd_SOURCES += daemon/history_fault.c daemon/history_fault.h daemon/ranges.c daemon/ranges.h
 ringmd_SOURCES += daemon/sense.c daemon/sense.h daemon/thermostats.c daemon/thermostats.h
 ringmd_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(UV_CFLAGS) $(SYSTEMD_CFLAGS) $(ZLIB_CFLAGS)
 # inih comes before UCX, whose libucs 1.13 exports a copy of its own.

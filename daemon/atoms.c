@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "daemon/headroom.h"
+#include "daemon/ranges.h"
 #include "formats/checkpoint.h"
 #include "md/cells.h"
 
@@ -176,6 +177,8 @@ rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms)
         (rmd_atoms){.recipe = {.motif = motif, .temperature = c->system.temperature, .seed = c->system.seed}};
     rmd_data_clear(&atoms->data);
     RMD_TRY(c->system.file ? read_file(c, atoms) : make_lattice(c, motif));
+    if (c->system.file)
+        RMD_TRY(rmd_ranges_check_motif(c, motif));
     double scale = density_scale(c, motif);
     for (int axis = 0; axis < 3; axis++) {
         RMD_TRY(fit_axis(c, motif, axis, scale));

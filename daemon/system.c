@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "daemon/fills.h"
 #include "daemon/forces.h"
+#include "daemon/ranges.h"
 #include "daemon/sense.h"
 #include "daemon/settings.h"
 #include "md/physics.h"
@@ -209,6 +210,7 @@ static rmd_status make_model(rmd_system *system, rmd_case *c, rmd_team *team)
         .box = system->atoms.box, .units = c->system.units, .atoms = census.atoms, .seed = c->system.seed};
     RMD_TRY(make_species(system, c, &census));
     model->skin = isnan(c->neighbor.skin) ? default_skin(c, model, recipe) : c->neighbor.skin;
+    RMD_TRY(rmd_ranges_check_model(c, model));
     RMD_TRY(check_edges(c, model));
     RMD_TRY(rmd_motif_local_density(recipe->motif, model->potential->cutoff + model->skin, &model->density));
     model->density *= rmd_fills_densest_share(recipe, &census);

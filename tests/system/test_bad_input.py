@@ -114,3 +114,36 @@ def test_a_missing_data_file(ringmd):
 def test_an_atom_behind_a_wall(ringmd):
     ringmd.write("start.data", data_file((0, 0, 0), (6, 6, 6), [(1, 1, 1), (3, 6.5, 3)]))
     assert "atom 2" in refusal(ringmd, FROM_FILE | {"system.boundary": "reflect"})
+
+
+def two_atoms(edge=6, x=3, vy=0, mass="1.0", pair="1 1"):
+    text = data_file((0, 0, 0), (edge, 6, 6), [(0, 1, 1), (x, 3, 3)], [(0, 0, 0), (0, vy, 0)])
+    return text.replace("Masses\n\n1 1.0\n", f"Masses\n\n1 {mass}\n\nPair Coeffs\n\n1 {pair}\n")
+
+
+@pytest.mark.parametrize(
+    "data, changes, cause",
+    [
+        (two_atoms(edge=1e160), {}, "start.data: the box's edge in x is 1e+160"),
+        (two_atoms(edge=1e-160), {"system.box": 6}, "start.data: the box's edge in x is 1e-160"),
+        (two_atoms(edge=1e30), {"system.replicate": 2}, "the box's edge in x is 2e+30"),
+        (two_atoms(x=1e308), {}, "start.data: x of atom 2 is 1e+308"),
+        (two_atoms(vy=-1e160), {}, "start.data: vy of atom 2 is -1e+160"),
+        (two_atoms(mass="1e31"), {}, "the mass of species 1 is 1e+31"),
+        (two_atoms(pair="1e31 1"), {}, "epsilon of pair 1 1 is 1e+31"),
+        (two_atoms(pair="1 1e-31"), {}, "sigma of pair 1 1 is 1e-31"),
+        (two_atoms(pair="1 1 1e-31"), {}, "the cutoff of pair 1 1 is 1e-31"),
+        (two_atoms(vy=1e30), {"system.boundary": "reflect", "run.timestep": 1e30}, "the skin"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_value_that_no_case_or_checkpoint_could_hold(ringmd, data, changes, cause):
+    ringmd.write("start.data", data)
+    assert cause in refusal(ringmd, FROM_FILE | changes)
+
+
+def test_an_eam_file_with_a_mass_that_no_case_or_checkpoint_could_hold(ringmd):
+    ringmd.write("heavy.eam", "title\n29 1e31\n6 0.5 6 1 4\n" + "5 4 3 2 1 0\n" * 3)
+    eam = {"system.units": "metal", "potential.style": "eam", "potential.file": "heavy.eam"}
+    unset = {"potential.cutoff": None, "potential.shift": None}
+    assert "the mass of species 1 is 1e+31" in refusal(ringmd, MELT | eam | unset)
