@@ -41,6 +41,9 @@ static size_t distance(const char *given, const char *known)
 
 static const rmd_section *nearest_section(const char *name)
 {
+    for (size_t i = 0; i < rmd_section_count; i++)
+        if (strcmp(name, rmd_sections[i].name) == 0)
+            return &rmd_sections[i];
     const rmd_section *nearest = rmd_sections;
     for (size_t i = 1; i < rmd_section_count; i++)
         if (distance(name, rmd_sections[i].name) < distance(name, nearest->name))
@@ -52,6 +55,9 @@ static const rmd_section *nearest_section(const char *name)
  * the first letter decides. */
 static const rmd_key *nearest_key(const rmd_section *section, const char *name)
 {
+    const rmd_key *exact = section ? rmd_key_named(section->name, name) : NULL;
+    if (exact)
+        return exact;
     const rmd_key *nearest = rmd_keys;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < rmd_key_count; i++) {
