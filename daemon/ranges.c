@@ -55,6 +55,14 @@ static rmd_status check_pair(const char *origin, const rmd_potential *potential,
                             : check(pair->sigma, SMALLEST, "%s: sigma of pair %u %u", origin, i + 1, j + 1);
 }
 
+rmd_status rmd_ranges_check_pairs(const char *origin, const rmd_potential *potential)
+{
+    for (uint32_t i = 0; i < potential->species; i++)
+        for (uint32_t j = i; j < potential->species; j++)
+            RMD_TRY(check_pair(origin, potential, i, j));
+    return RMD_OK;
+}
+
 rmd_status rmd_ranges_check_model(const rmd_case *c, const rmd_model *model)
 {
     const rmd_potential *potential = model->potential;
@@ -62,11 +70,9 @@ rmd_status rmd_ranges_check_model(const rmd_case *c, const rmd_model *model)
     RMD_TRY(check_edges(origin, model->box.low, model->box.high));
     if (potential->form != RMD_FORM_LJ)
         origin = rmd_case_origin(c, "potential.style");
-    for (uint32_t i = 0; i < potential->species; i++) {
+    for (uint32_t i = 0; i < potential->species; i++)
         RMD_TRY(check(model->species[i].mass, SMALLEST, "%s: the mass of species %u", origin, i + 1));
-        for (uint32_t j = i; j < potential->species; j++)
-            RMD_TRY(check_pair(origin, potential, i, j));
-    }
+    RMD_TRY(rmd_ranges_check_pairs(origin, potential));
     return check(model->skin, 0, "%s: the skin that these speeds and run.timestep need",
                  rmd_case_origin(c, "neighbor.skin"));
 }

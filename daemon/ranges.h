@@ -8,6 +8,8 @@
 
 /* For the atoms of system.file, before anything is computed from them. */
 rmd_status rmd_ranges_check_motif(const rmd_case *c, const rmd_motif *motif);
+/* `origin` is where the message starts. */
+rmd_status rmd_ranges_check_pairs(const char *origin, const rmd_potential *potential);
 /* For the box, the masses, the pairs and the skin. */
 rmd_status rmd_ranges_check_model(const rmd_case *c, const rmd_model *model);
 

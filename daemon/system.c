@@ -240,6 +240,7 @@ rmd_status rmd_system_open(rmd_system *system, const char *path, rmd_damage *dam
     RMD_TRY(rmd_path(system->checkpoint_path, "%s", path));
     RMD_TRY(rmd_checkpoint_open(path, &system->checkpoint, damage));
     const rmd_manifest *manifest = rmd_checkpoint_manifest(system->checkpoint);
+    RMD_TRY(rmd_ranges_check_pairs(path, manifest->model.potential));
     if (short_axis(&manifest->model) >= 0)
         return RMD_FAIL(RMD_INPUT, "%s: a periodic edge of its box is shorter than cutoff + skin", path);
     if ((uint32_t)rmd_cells_make(&manifest->model).count[0] != manifest->slices)

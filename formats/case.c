@@ -54,7 +54,8 @@ static void complete_thermostat(rmd_thermostat *thermostat, double timestep)
     if (target->to == target->from)
         thermostat->ramp[0] = thermostat->ramp[1] = 0;
     if (isnan(thermostat->damping))
-        thermostat->damping = DAMPING_STEPS * timestep;
+        thermostat->damping =
+            fmin(DAMPING_STEPS * timestep, rmd_key_named("thermostat", "damping")->reals.max);
 }
 
 static rmd_status fill(rmd_case *c, const char *path, const char *const *settings, size_t setting_count)

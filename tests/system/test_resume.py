@@ -369,9 +369,16 @@ def test_a_sealed_record_that_no_run_could_have_written_is_refused(ringmd, field
     assert f"{field} in its manifest is not valid" in refusal(ringmd, EVERY_OUTPUT)
 
 
-def test_a_sealed_box_that_is_thinner_than_the_lists_reach_is_refused(ringmd):
-    forge(checkpoint(begin(ringmd), 70), "model.box.z.high", 1.0)
-    assert "shorter than cutoff + skin" in refusal(ringmd, EVERY_OUTPUT)
+@pytest.mark.parametrize(
+    "field, value, cause",
+    [
+        ("model.box.z.high", 1.0, "shorter than cutoff + skin"),
+        ("model.potential.pairs", [{"cutoff": 1e-308, "epsilon": 1, "sigma": 1}], "the cutoff of pair 1 1"),
+    ],
+)
+def test_a_sealed_model_that_no_run_could_have_had_is_refused(ringmd, field, value, cause):
+    forge(checkpoint(begin(ringmd), 70), field, value)
+    assert cause in refusal(ringmd, EVERY_OUTPUT)
 
 
 def test_a_false_count_of_cubics_allocates_nothing(ringmd):

@@ -401,6 +401,10 @@ static void metals_have_their_timestep_and_elements(void **state)
     assert_string_equal(c.pairs[0][1].file, sandbox_path("a.table"));
     assert_string_equal(c.pairs[0][1].keyword, "AB");
     rmd_case_free(&c);
+
+    c = load(BATH, SET("run.timestep=1e29"));
+    assert_true(c.thermostats[0].damping == 1e30); /* the most that case.ini can be read back with */
+    rmd_case_free(&c);
 }
 
 static void settings_add_and_remove_named_sections(void **state)
