@@ -7,12 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Writes *heading first, unless it is NULL, and then makes it NULL. Changes `value`. */
-static void write_lines(const rmd_key *key, char *value, const char **heading, FILE *out)
+/* Does nothing if *heading is NULL, and then makes it NULL. */
+static void write_heading(const char **heading, FILE *out)
 {
     if (*heading)
         fprintf(out, "%s[%s]\n", ftell(out) > 0 ? "\n" : "", *heading);
     *heading = NULL;
+}
+
+/* Changes `value`. */
+static void write_lines(const rmd_key *key, char *value, const char **heading, FILE *out)
+{
+    write_heading(heading, out);
     char *rest;
     for (const char *line = strtok_r(value, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         fprintf(out, "%s = %s\n", key->name, line);
@@ -32,6 +38,8 @@ static rmd_status write_sections(const rmd_case *c, FILE *out)
     for (rmd_place place = {0}; rmd_place_next(c, &place);) {
         rmd_label label = rmd_place_heading(&place);
         const char *heading = label.text;
+        if (place.name[0]) /* it exists even without a key */
+            write_heading(&heading, out);
         for (const rmd_key *key = NULL; (key = rmd_key_next(place.section, key));) {
             char *value = NULL;
             rmd_status status = value_of(c, &place, key, &value);

@@ -379,6 +379,17 @@ static void sections_with_arguments_are_read_and_written(void **state)
     free(text);
 }
 
+static void a_fill_without_keys_is_written(void **state)
+{
+    (void)state;
+    char *text = format_and_free(load(MELT "[fill idle]\n[fill drop]\ndensity = 0.1\n", NULL));
+    rmd_case c = load(text, NULL);
+    assert_int_equal(c.fill_count, 2);
+    assert_string_equal(c.fills[1].name, "drop");
+    rmd_case_free(&c);
+    free(text);
+}
+
 static void metals_have_their_timestep_and_elements(void **state)
 {
     (void)state;
@@ -645,6 +656,7 @@ int main(void)
         cmocka_unit_test(unknown_names_get_the_nearest),
         cmocka_unit_test(keys_are_checked_against_each_other),
         cmocka_unit_test(sections_with_arguments_are_read_and_written),
+        cmocka_unit_test(a_fill_without_keys_is_written),
         cmocka_unit_test(metals_have_their_timestep_and_elements),
         cmocka_unit_test(settings_add_and_remove_named_sections),
         cmocka_unit_test(a_loaded_case_takes_new_temperatures),
