@@ -17,9 +17,8 @@ static const char TWO_SPECIES[] = SYSTEM "fraction = 0.5\n[species 2]\nmass = 2\
 
 static bool has_section(const char *keyword)
 {
-    rmd_table table;
-    bool accepted =
-        fuzz_accepted(rmd_table_read("input.table", keyword, RMD_UNITS_REAL, &table), "input.table");
+    rmd_table table = {.keyword = keyword};
+    bool accepted = fuzz_accepted(rmd_table_read("input.table", RMD_UNITS_REAL, &table, 1), "input.table");
     for (size_t row = 0; accepted && row < table.count; row++)
         REQUIRE(isfinite(table.r[row]) && table.r[row] > (row > 0 ? table.r[row - 1] : 0));
     if (accepted)
@@ -30,9 +29,9 @@ static bool has_section(const char *keyword)
 bool fuzz_table(fuzz_input input)
 {
     fuzz_write("input.table", input.data, input.bytes);
-    REQUIRE(!has_section(NULL));
-    fuzz_listen();
+    if (!has_section("LJ"))
+        return false;
     bool has_second = has_section("SOFT");
     fuzz_listen();
-    return has_section("LJ") && fuzz_start_case(has_second ? TWO_SPECIES : ONE_SPECIES);
+    return fuzz_start_case(has_second ? TWO_SPECIES : ONE_SPECIES);
 }
