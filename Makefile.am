@@ -18,7 +18,10 @@ check_PROGRAMS =
 TESTS =
 CLEANFILES =
 EXTRA_DIST = LICENSE pytest.ini scripts
-EXTRA_DIST += scripts/check-includes
+
+# Each folder is a library. inih comes before UCX, whose libucs 1.13 exports a copy of its own.
+ALL_LIBS = libdaemon.a libvtk.a libformats.a $(MD_LIBS) libpipeline.a libtransport.a libdevice.a libblocks.a \
+	libbase.a $(INIH_LIBS) $(TRANSPORT_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(SYSTEMD_LIBS)
 
 include base/Makefile.inc
 include blocks/Makefile.inc
@@ -26,10 +29,7 @@ include device/Makefile.inc
 include transport/Makefile.inc
 include pipeline/Makefile.inc
 include md/Makefile.inc
-include md/start.inc
 include formats/Makefile.inc
-include formats/checkpoint.inc
-include formats/potentials.inc
 include vtk/Makefile.inc
 include daemon/Makefile.inc
 include report/Makefile.inc
@@ -39,6 +39,9 @@ include manual/Makefile.inc
 include debian/Makefile.inc
 include bench/Makefile.inc
 include tests/Makefile.inc
+
+# A library whose list of sources has changed may have no newer object.
+$(noinst_LIBRARIES): Makefile
 
 # Some folders are distributed whole.
 dist-hook:

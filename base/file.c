@@ -12,11 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static rmd_status cannot(const char *action, const char *path)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot %s %s: %s", action, path, strerror(errno));
-}
-
 rmd_status rmd_path(char path[PATH_MAX], const char *format, ...)
 {
     va_list arguments;
@@ -35,7 +30,7 @@ rmd_status rmd_make_directories(const char *path)
     for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (mkdir(partial, 0777) != 0 && errno != EEXIST)
-            return cannot("make the directory", partial);
+            return rmd_cannot("make the directory", partial);
         *slash = '/';
     }
     return RMD_OK;
@@ -56,7 +51,7 @@ rmd_status rmd_write_all(int descriptor, const char *path, const void *data, siz
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
-            return cannot("write", path);
+            return rmd_cannot("write", path);
     }
     return RMD_OK;
 }
@@ -66,12 +61,12 @@ static rmd_status open_draft(rmd_draft *draft, const char *path, int flags)
     draft->descriptor = -1;
     RMD_TRY(rmd_path(draft->path, "%s" RMD_DRAFT_SUFFIX, path));
     draft->descriptor = open(draft->path, O_WRONLY | O_CLOEXEC | flags, 0666);
-    return draft->descriptor < 0 ? cannot("write", draft->path) : RMD_OK;
+    return draft->descriptor < 0 ? rmd_cannot("write", draft->path) : RMD_OK;
 }
 
 static rmd_status seek(rmd_draft *draft, uint64_t offset, int from)
 {
-    return lseek(draft->descriptor, (off_t)offset, from) < 0 ? cannot("seek in", draft->path) : RMD_OK;
+    return lseek(draft->descriptor, (off_t)offset, from) < 0 ? rmd_cannot("seek in", draft->path) : RMD_OK;
 }
 
 rmd_status rmd_draft_create(rmd_draft *draft, const char *path)
@@ -101,7 +96,7 @@ rmd_status rmd_draft_patch(rmd_draft *draft, uint64_t offset, const void *data, 
 rmd_status rmd_draft_close(rmd_draft *draft, rmd_status status)
 {
     if (close(draft->descriptor) != 0 && status == RMD_OK)
-        status = cannot("write", draft->path);
+        status = rmd_cannot("write", draft->path);
     draft->descriptor = -1;
     if (status != RMD_OK)
         unlink(draft->path);
@@ -112,8 +107,8 @@ static rmd_status sync_path(const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return cannot("open", path);
-    rmd_status status = rmd_pulse_fsync(descriptor) == 0 ? RMD_OK : cannot("write", path);
+        return rmd_cannot("open", path);
+    rmd_status status = rmd_pulse_fsync(descriptor) == 0 ? RMD_OK : rmd_cannot("write", path);
     close(descriptor);
     return status;
 }
@@ -131,7 +126,7 @@ rmd_status rmd_draft_publish(const char *path)
     RMD_TRY(rmd_path(draft, "%s" RMD_DRAFT_SUFFIX, path));
     RMD_TRY(sync_path(draft));
     if (rename(draft, path) != 0)
-        return cannot("rename", draft);
+        return rmd_cannot("rename", draft);
     return sync_path(dirname(draft));
 }
 

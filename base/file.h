@@ -3,12 +3,14 @@
 #ifndef RMD_FILE_H
 #define RMD_FILE_H
 
-#include "base/status.h"
+#include "base/log.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define RMD_DRAFT_SUFFIX ".part"
 
@@ -16,6 +18,12 @@ typedef struct {
     int descriptor;      /* -1 once closed */
     char path[PATH_MAX]; /* of the draft */
 } rmd_draft;
+
+/* Logs "cannot ACTION PATH" with errno's cause, and gives RMD_MACHINE. */
+static inline rmd_status rmd_cannot(const char *action, const char *path)
+{
+    return RMD_FAIL(RMD_MACHINE, "cannot %s %s: %s", action, path, strerror(errno));
+}
 
 /* Formats a path, and refuses one that is too long. */
 rmd_status rmd_path(char path[PATH_MAX], const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,5 +1,5 @@
 check_PROGRAMS += bench/rails
 bench_rails_SOURCES = bench/rails.c
 bench_rails_LDADD = libtransport.a libbase.a $(TRANSPORT_LIBS)
-EXTRA_DIST += bench/control.py bench/rails.sh bench/reading.py bench/run.py bench/speed bench/validate.py \
+EXTRA_DIST += bench/control.py bench/picture.py bench/rails.sh bench/reading.py bench/run.py bench/speed bench/validate.py \
     bench/validation

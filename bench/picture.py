@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """Draws particle snapshots side by side, coloured by potential energy: the picture in the README.
 
-    xvfb-run bench/picture.py docs/examples.jpg slab.out/particles/*120000.vtu droplets.out/particles/*60000.vtu
+    xvfb-run bench/picture.py docs/examples.jpg slab.out/particles/*120000.vtu \\
+        droplets.out/particles/*60000.vtu
 """
 
 import argparse

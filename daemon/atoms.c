@@ -13,8 +13,7 @@
 
 static rmd_status make_lattice(const rmd_case *c, rmd_motif *motif)
 {
-    static const int sites[] = {[RMD_LATTICE_FCC] = 4, [RMD_LATTICE_BCC] = 2, [RMD_LATTICE_SC] = 1};
-    int count = sites[c->system.lattice];
+    int count = RMD_LATTICE_SITES[c->system.lattice];
     double spacing = isnan(c->system.spacing) ? cbrt(count / c->system.density) : c->system.spacing;
     return rmd_lattice_motif(count, spacing, motif);
 }
@@ -54,11 +53,7 @@ static rmd_status take_over(const rmd_case *c, const rmd_model *from, rmd_atoms 
 /* Beside the atoms there is first one block, and later qsort's two pointers for each. */
 static rmd_status check_memory(const rmd_case *c, const rmd_manifest *manifest)
 {
-    uint64_t atoms = 0, largest = 0;
-    for (uint32_t slice = 0; slice < manifest->slices; slice++) {
-        atoms += manifest->counts[slice];
-        largest = RMD_MAX(largest, manifest->counts[slice]);
-    }
+    uint64_t atoms = manifest->atoms, largest = manifest->largest_count;
     uint64_t bytes = atoms * sizeof(rmd_atom) + RMD_MAX(largest * RMD_ATOM_BYTES, atoms * 2 * sizeof(void *));
     uint64_t free_bytes = rmd_free_host_bytes();
     if (bytes <= free_bytes)

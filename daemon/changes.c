@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "daemon/history.h"
+#include "daemon/intervals.h"
 #include "daemon/settings.h"
 
 #include <ctype.h>

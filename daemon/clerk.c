@@ -35,10 +35,12 @@ static bool closes(const rmd_pass *pass)
 }
 
 /* The steps before a blow-up are entered all the same. */
-static rmd_status examine(rmd_clerk *clerk, const rmd_digest *digest)
+static rmd_status examine(rmd_clerk *clerk, const rmd_digest *digest, size_t bytes)
 {
     const rmd_model *model = &clerk->ledger->outline->model;
     uint64_t before = clerk->ledger->atoms;
+    if (digest->trusted_until > rmd_pass_end(&digest->pass) || bytes != rmd_digest_bytes(digest, model))
+        return RMD_FAIL(RMD_MACHINE, "a rank's report arrived damaged");
     if (!digest->health.fault)
         RMD_TRY(rmd_health_check_count(&digest->health, clerk->step, before, digest->atoms));
     if (!digest->health.fault)
@@ -50,8 +52,9 @@ static rmd_status examine(rmd_clerk *clerk, const rmd_digest *digest)
 
 static rmd_status take_in_turn(rmd_clerk *clerk)
 {
-    for (rmd_digest *digest; (digest = rmd_inbox_take(&clerk->inbox, clerk->step));) {
-        rmd_status status = examine(clerk, digest);
+    size_t bytes = 0;
+    for (rmd_digest *digest; (digest = rmd_inbox_take(&clerk->inbox, clerk->step, &bytes));) {
+        rmd_status status = examine(clerk, digest, bytes);
         uint32_t steps = digest->pass.steps;
         bool glance = rmd_is_glance(&digest->pass);
         if (status != RMD_OK || !closes(&digest->pass)) {

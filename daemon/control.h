@@ -3,9 +3,9 @@
 #ifndef RMD_CONTROL_H
 #define RMD_CONTROL_H
 
+#include "daemon/progress.h"
 #include "daemon/request.h"
 #include "daemon/roll.h"
-#include "daemon/standing.h"
 #include "transport/transport.h"
 
 /* The run as this rank knows it. */

@@ -9,7 +9,7 @@
 typedef struct {
     rmd_control *control;
     const rmd_vitals *vitals;
-    const rmd_identity *identity;
+    const rmd_rank_facts *identity;
     void (*stop)(void *context);
     void *context;
     rmd_server server;

@@ -1,17 +1,15 @@
 #include "daemon/directory.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "formats/checkpoint.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,98 +41,6 @@ rmd_status rmd_entry_prepare(const char *directory, rmd_folder folder, int64_t s
     RMD_TRY(rmd_path(path, "%s/%s", directory, FOLDERS[folder].name));
     RMD_TRY(rmd_make_directories(path));
     return rmd_path(path, "%s/%s", directory, rmd_entry_at(folder, step).text);
-}
-
-rmd_status rmd_directory_lock(const char *directory, bool create, int *lock)
-{
-    char path[PATH_MAX];
-    if (*lock >= 0 || (!create && access(directory, F_OK) != 0 && errno == ENOENT))
-        return RMD_OK;
-    RMD_TRY(rmd_make_directories(directory));
-    RMD_TRY(rmd_path(path, "%s/" RMD_LOCK_FILE, directory));
-    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*lock < 0)
-        return RMD_FAIL(errno == ENOTDIR ? RMD_INPUT : RMD_MACHINE, "cannot write in the directory %s: %s",
-                        directory, strerror(errno));
-    if (flock(*lock, LOCK_EX | LOCK_NB) == 0)
-        return RMD_OK;
-    if (errno == EWOULDBLOCK)
-        return RMD_FAIL(RMD_INPUT, "another run is using %s; stop it, or choose another output.directory",
-                        directory);
-    return RMD_FAIL(RMD_MACHINE, "cannot lock %s: %s", path, strerror(errno));
-}
-
-rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark)
-{
-    if (getentropy(mark, sizeof *mark) != 0 || pwrite(lock, mark, sizeof *mark, 0) != sizeof *mark ||
-        fsync(lock) != 0)
-        return RMD_FAIL(RMD_MACHINE, "cannot write %s/" RMD_LOCK_FILE ": %s", directory, strerror(errno));
-    return RMD_OK;
-}
-
-bool rmd_directory_has_mark(const char *directory, uint64_t mark)
-{
-    char path[PATH_MAX];
-    uint64_t found = 0;
-    int lock =
-        rmd_path(path, "%s/" RMD_LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (lock < 0)
-        return false;
-    bool same = read(lock, &found, sizeof found) == sizeof found && found == mark;
-    close(lock);
-    return same;
-}
-
-bool rmd_directory_is_held(const char *directory, int lock)
-{
-    char path[PATH_MAX];
-    return rmd_path(path, "%s/" RMD_LOCK_FILE, directory) == RMD_OK && rmd_file_is_at(lock, path);
-}
-
-static rmd_status lost(const char *directory)
-{
-    return RMD_FAIL(RMD_MACHINE,
-                    "%s is no longer this run's directory: it or its " RMD_LOCK_FILE
-                    " was moved, removed or replaced. Nothing more is written there",
-                    directory);
-}
-
-rmd_status rmd_directory_check_lock(const char *directory, int lock)
-{
-    return rmd_directory_is_held(directory, lock) ? RMD_OK : lost(directory);
-}
-
-rmd_status rmd_directory_check_mark(const char *directory, uint64_t mark)
-{
-    return rmd_directory_has_mark(directory, mark) ? RMD_OK : lost(directory);
-}
-
-static off_t socket_offset(unsigned rank)
-{
-    return (off_t)sizeof(uint64_t) + (off_t)rank * PATH_MAX;
-}
-
-rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count)
-{
-    char path[PATH_MAX];
-    RMD_TRY(rmd_path(path, "%s/" RMD_LOCK_FILE, directory));
-    if (ftruncate(lock, socket_offset(0)) != 0 || lseek(lock, 0, SEEK_END) < 0)
-        return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
-    RMD_TRY(rmd_write_all(lock, path, paths, (size_t)count * PATH_MAX));
-    /* The lock stays open, and NFS would keep the list from the other nodes until it is closed. */
-    return fsync(lock) == 0 ? RMD_OK : RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
-}
-
-bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_MAX])
-{
-    int lock =
-        rmd_path(path, "%s/" RMD_LOCK_FILE, directory) == RMD_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (lock < 0)
-        return false;
-    bool listed = pread(lock, path, PATH_MAX, socket_offset(rank)) == PATH_MAX;
-    path[PATH_MAX - 1] = '\0';
-    close(lock);
-    return listed;
 }
 
 typedef struct {
@@ -170,7 +76,7 @@ static rmd_status visit_entries(const char *directory, rmd_folder folder, entry_
     RMD_TRY(rmd_path(path, "%s/%s", directory, FOLDERS[folder].name));
     int count = scandir(path, &names, NULL, NULL);
     if (count < 0)
-        return errno == ENOENT ? RMD_OK : RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", path, strerror(errno));
+        return errno == ENOENT ? RMD_OK : rmd_cannot("read", path);
     rmd_status status = RMD_OK;
     for (int i = 0; i < count; i++) {
         entry found = {.folder = folder, .path = path};
@@ -247,7 +153,7 @@ rmd_status rmd_directory_has_entry(const char *directory, const char *path, bool
 static rmd_status remove_file(const char *path)
 {
     if (unlink(path) != 0 && errno != ENOENT)
-        return RMD_FAIL(RMD_MACHINE, "cannot remove %s: %s", path, strerror(errno));
+        return rmd_cannot("remove", path);
     return RMD_OK;
 }
 
@@ -369,6 +275,5 @@ rmd_status rmd_directory_set_aside(const char *directory, int64_t step)
     RMD_TRY(rmd_path(to, "%s" DAMAGED_SUFFIX, from));
     if (access(to, F_OK) == 0)
         RMD_TRY(rmd_checkpoint_remove(to));
-    return rename(from, to) == 0 ? RMD_OK
-                                 : RMD_FAIL(RMD_MACHINE, "cannot rename %s: %s", from, strerror(errno));
+    return rename(from, to) == 0 ? RMD_OK : rmd_cannot("rename", from);
 }

@@ -1,4 +1,4 @@
-/* The output directory: its lock, the names in it, and what may be removed from it. */
+/* The output directory: the names in it, and what may be removed from it. */
 #ifndef RMD_DIRECTORY_H
 #define RMD_DIRECTORY_H
 
@@ -13,7 +13,6 @@
 #define RMD_PARTICLES_SERIES "particles.pvd"
 #define RMD_GRID_SERIES "grid.pvd"
 #define RMD_REPORT_FILE "report.html"
-#define RMD_LOCK_FILE ".lock"
 
 /* The folders that hold one entry for each step. */
 typedef enum { RMD_CHECKPOINTS, RMD_DUMPS, RMD_PARTICLES, RMD_GRIDS, RMD_FOLDERS } rmd_folder;
@@ -27,21 +26,6 @@ rmd_entry_name rmd_entry_at(rmd_folder folder, int64_t step);
 /* The path at which to write an entry. Makes its folder. */
 rmd_status rmd_entry_prepare(const char *directory, rmd_folder folder, int64_t step, char path[PATH_MAX]);
 
-/* Takes the lock for as long as *lock is open, unless it is held already, that is, not -1. A directory that
- * does not exist is made if `create`, and else left unlocked. */
-rmd_status rmd_directory_lock(const char *directory, bool create, int *lock);
-/* Leaves a random mark in the lock, by which other ranks can tell that they see the same directory. */
-rmd_status rmd_directory_mark(const char *directory, int lock, uint64_t *mark);
-bool rmd_directory_has_mark(const char *directory, uint64_t mark);
-/* Whether the directory of this name is still the one that `lock` is in, and was not moved or removed. */
-bool rmd_directory_is_held(const char *directory, int lock);
-/* Both fail if it is not: the first for the holder of the lock, and the second for any rank. */
-rmd_status rmd_directory_check_lock(const char *directory, int lock);
-rmd_status rmd_directory_check_mark(const char *directory, uint64_t mark);
-/* After the mark, the lock lists the control socket of each rank, as `count` paths of PATH_MAX bytes. */
-rmd_status rmd_directory_list_sockets(const char *directory, int lock, const char *paths, unsigned count);
-/* For anyone. False past the last rank, and where there is no list to read. */
-bool rmd_directory_socket(const char *directory, unsigned rank, char path[PATH_MAX]);
 /* For anyone. The step of a folder's newest whole entry, or -1. */
 rmd_status rmd_directory_newest(const char *directory, rmd_folder folder, int64_t *step);
 

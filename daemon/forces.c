@@ -19,16 +19,22 @@ void rmd_forces_set_pair(rmd_forces_draft *draft, uint32_t i, uint32_t j, const 
     potential->cutoff = fmax(potential->cutoff, pair->cutoff);
 }
 
+static const struct {
+    rmd_form form;
+    rmd_status (*fill)(rmd_forces_draft *draft);
+} STYLES[] = {
+    [RMD_STYLE_LJ] = {RMD_FORM_LJ, rmd_forces_lj},
+    [RMD_STYLE_TABLE] = {RMD_FORM_TABLE, rmd_forces_table},
+    [RMD_STYLE_EAM] = {RMD_FORM_EAM, rmd_forces_eam},
+    [RMD_STYLE_EAM_ALLOY] = {RMD_FORM_EAM, rmd_forces_eam},
+    [RMD_STYLE_EAM_FS] = {RMD_FORM_EAM, rmd_forces_eam},
+};
+
 static rmd_status fill_potential(rmd_forces_draft *draft, uint32_t species)
 {
     rmd_style style = draft->c->potential.style;
-    rmd_form form = style == RMD_STYLE_LJ      ? RMD_FORM_LJ
-                    : style == RMD_STYLE_TABLE ? RMD_FORM_TABLE
-                                               : RMD_FORM_EAM;
-    RMD_TRY(rmd_potential_create(form, species, 0, &draft->potential));
-    RMD_TRY(form == RMD_FORM_LJ      ? rmd_forces_lj(draft)
-            : form == RMD_FORM_TABLE ? rmd_forces_table(draft)
-                                     : rmd_forces_eam(draft));
+    RMD_TRY(rmd_potential_create(STYLES[style].form, species, 0, &draft->potential));
+    RMD_TRY(STYLES[style].fill(draft));
 
     rmd_potential *potential = draft->potential;
     const uint32_t *stand_in = draft->stand_in;

@@ -4,6 +4,7 @@
 #include "config.h"
 #include "daemon/directory.h"
 #include "daemon/history_fault.h"
+#include "daemon/intervals.h"
 #include "daemon/settings.h"
 #include "daemon/thermostats.h"
 
@@ -137,7 +138,7 @@ int64_t rmd_history_average_from(json_t *history, int64_t steps)
     int64_t first_step = json_integer_value(json_object_get(history, "first_step"));
     if (steps == RMD_FOREVER)
         return at_first;
-    int64_t half_way = first_step + (steps - first_step) / 2;
+    int64_t half_way = rmd_half_way(first_step, steps);
     return at_first < 0 ? half_way : RMD_MIN(at_first, half_way);
 }
 

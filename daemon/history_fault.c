@@ -2,7 +2,7 @@
 
 #include "base/inline.h"
 #include "daemon/settings.h"
-#include "formats/case_keys.h"
+#include "formats/terms.h"
 
 #include <string.h>
 

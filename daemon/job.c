@@ -6,6 +6,8 @@
 #include "daemon/directory.h"
 #include "daemon/engine.h"
 #include "daemon/history.h"
+#include "daemon/intervals.h"
+#include "daemon/lock.h"
 #include "daemon/opening.h"
 #include "daemon/recorder.h"
 #include "daemon/steward.h"

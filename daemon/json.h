@@ -3,8 +3,7 @@
 #define RMD_JSON_H
 
 #include "base/status.h"
-
-#include <jansson.h>
+#include "formats/json_pieces.h"
 
 /* null unless it is finite. */
 json_t *rmd_json_number(double value);

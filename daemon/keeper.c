@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "daemon/directory.h"
 #include "daemon/history.h"
+#include "daemon/lock.h"
 
 static rmd_status update_history(rmd_keeper *keeper)
 {

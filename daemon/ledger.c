@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "daemon/directory.h"
+#include "daemon/lock.h"
 #include "vtk/series.h"
 
 static uint64_t saved_size(json_t *saved, const char *kind, const char *name)

@@ -71,12 +71,13 @@ rmd_status rmd_inbox_add(rmd_inbox *inbox, const rmd_note_head *head, const void
     return RMD_OK;
 }
 
-rmd_digest *rmd_inbox_take(rmd_inbox *inbox, int64_t step)
+rmd_digest *rmd_inbox_take(rmd_inbox *inbox, int64_t step, size_t *bytes)
 {
     struct rmd_arriving *found = find(inbox, step);
     if (!found || found->received < found->total)
         return NULL;
     rmd_digest *digest = found->data;
+    *bytes = found->total;
     *found = inbox->arriving[--inbox->count];
     return digest;
 }

@@ -40,8 +40,8 @@ typedef struct {
 
 /* Takes in a part of a digest. */
 rmd_status rmd_inbox_add(rmd_inbox *inbox, const rmd_note_head *head, const void *part, size_t bytes);
-/* The digest of the pass from `step` if it is whole, else NULL. The caller frees it. */
-rmd_digest *rmd_inbox_take(rmd_inbox *inbox, int64_t step);
+/* The digest of the pass from `step` and its size if it is whole, else NULL. The caller frees it. */
+rmd_digest *rmd_inbox_take(rmd_inbox *inbox, int64_t step, size_t *bytes);
 void rmd_inbox_free(rmd_inbox *inbox);
 
 #endif

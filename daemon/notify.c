@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "daemon/progress.h"
+#include "daemon/display.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -3,12 +3,16 @@
 #include "base/log.h"
 #include "daemon/directory.h"
 #include "daemon/history.h"
+#include "daemon/lock.h"
 #include "daemon/summary.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define CASE_TITLE "# The case as ringmd ran it, with the defaults filled in.\n"
 
 static rmd_status refuse_results(const rmd_opening *opening, const char *directory)
 {
@@ -120,6 +124,27 @@ static rmd_status refuse_own_source(const rmd_case *c)
     return RMD_OK;
 }
 
+/* With no rows beside it, only its title tells a run's case.ini from one of the user's. */
+static rmd_status refuse_foreign_case(const rmd_case *c)
+{
+    char path[PATH_MAX];
+    char title[sizeof CASE_TITLE] = "";
+    RMD_TRY(rmd_path(path, "%s/" RMD_THERMO_FILE, c->output.directory));
+    if (access(path, F_OK) == 0)
+        return RMD_OK;
+    RMD_TRY(rmd_path(path, "%s/" RMD_CASE_FILE, c->output.directory));
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return RMD_OK;
+    bool ours = fgets(title, sizeof title, file) && strcmp(title, CASE_TITLE) == 0;
+    fclose(file);
+    return ours ? RMD_OK
+                : RMD_FAIL(RMD_INPUT,
+                           "%s: ringmd did not write %s, and this run would replace it; rename it, or choose "
+                           "another output.directory",
+                           rmd_case_origin(c, "output.directory"), path);
+}
+
 rmd_status rmd_opening_find(rmd_opening *opening, const rmd_options *options, rmd_case *c, json_t *given)
 {
     RMD_TRY(rmd_directory_lock(c->output.directory, false, &opening->lock));
@@ -129,6 +154,7 @@ rmd_status rmd_opening_find(rmd_opening *opening, const rmd_options *options, rm
         RMD_TRY(look_back(opening, c, given, options->forget_set));
     if (opening->finished || opening->history)
         return RMD_OK;
+    RMD_TRY(refuse_foreign_case(c));
     RMD_TRY(refuse_results(opening, c->output.directory));
     RMD_TRY(refuse_own_source(c));
     return rmd_system_create(&opening->system, c);
@@ -168,10 +194,14 @@ rmd_status rmd_opening_prepare(const rmd_opening *opening, const rmd_case *c)
 rmd_status rmd_opening_write_case(const rmd_case *c)
 {
     char path[PATH_MAX];
-    char *text = NULL;
+    char *keys = NULL, *text = NULL;
     RMD_TRY(rmd_path(path, "%s/" RMD_CASE_FILE, c->output.directory));
-    RMD_TRY(rmd_case_format(c, &text));
-    rmd_status status = rmd_write_file(path, text, strlen(text));
+    RMD_TRY(rmd_case_format(c, &keys));
+    int length = asprintf(&text, CASE_TITLE "%s", keys);
+    free(keys);
+    if (length < 0)
+        return RMD_NO_MEMORY();
+    rmd_status status = rmd_write_file(path, text, (size_t)length);
     free(text);
     return status;
 }

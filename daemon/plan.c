@@ -4,6 +4,7 @@
 #include "daemon/commands.h"
 #include "daemon/fields.h"
 #include "daemon/headroom.h"
+#include "daemon/intervals.h"
 #include "daemon/ring.h"
 #include "daemon/snapshot.h"
 #include "daemon/system.h"
@@ -188,7 +189,7 @@ static void print_text(const planning *self)
 static rmd_status plan(planning *self, const rmd_options *options)
 {
     uint64_t gpu_bytes = 0;
-    self->ranks = options->ranks ? (unsigned)options->ranks : (unsigned)RMD_MAX(self->c.ring.nodes.count, 1);
+    self->ranks = options->ranks ? (unsigned)options->ranks : RMD_MAX(rmd_ring_nodes(&self->c), 1);
     RMD_TRY(rmd_system_create(&self->system, &self->c));
     RMD_TRY(look_at_gpu(self, &gpu_bytes));
     self->on_gpu = predict(self, &self->gpu, gpu_bytes);

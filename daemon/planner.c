@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "daemon/directory.h"
+#include "daemon/intervals.h"
 #include "daemon/settings.h"
 
 #include <sys/stat.h>

@@ -103,12 +103,8 @@ rmd_status rmd_profile_write(rmd_profile *profile, int64_t step)
 json_t *rmd_profile_save(const rmd_profile *profile)
 {
     json_t *sums = json_array();
-    for (size_t i = 0; sums && profile->samples > 0 && i < value_count(profile); i++) {
-        if (json_array_append_new(sums, rmd_json_number(profile->sums[i])) != 0) {
-            json_decref(sums);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; profile->samples > 0 && i < value_count(profile); i++)
+        rmd_json_append(&sums, rmd_json_number(profile->sums[i]));
     return json_pack("{s:i, s:I, s:o}", "axis", profile->bins.axis, "samples", (json_int_t)profile->samples,
                      "sums", sums);
 }

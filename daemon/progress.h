@@ -1,22 +1,41 @@
-/* Shows how far a run is: a bar on a terminal, and elsewhere a plain line now and then. Main thread only. */
+/* How far a run is. Rank 0 keeps it, and hands it round as plain bytes. */
 #ifndef RMD_PROGRESS_H
 #define RMD_PROGRESS_H
 
-#include "base/text.h"
-#include "daemon/standing.h"
+#include "formats/csv.h"
 
-enum { RMD_LINE_BYTES = 200 };
+typedef enum { RMD_STARTING, RMD_RUNNING, RMD_PAUSED, RMD_STOPPING, RMD_STATES } rmd_state;
 
-/* Starts zeroed. */
+/* Times are those of rmd_now. */
 typedef struct {
-    double next_line; /* seconds into the time loop */
-} rmd_display;
+    bool running; /* in the time loop, paused or not */
+    bool paused, stopping;
+    bool ended, finished; /* the time loop is over; and it ran to the last step */
+    int64_t first_step, start_step, step, steps;
+    uint64_t atoms;
+    /* When the time loop began, and when it reached `step`. Each pause moves both on by its length. */
+    double started, reached;
+    double paused_seconds;
+    double longest_lap, longest_checkpoint; /* seconds; 0 before the first */
+    int64_t checkpoint_step;                /* of the newest whole one; -1 for none */
+    double checkpoint_at;
+    char thermo_header[RMD_CSV_HEADER_BYTES];
+    rmd_csv_row thermo;
+} rmd_progress;
 
-/* As 1:02:03. */
-rmd_text rmd_duration_text(double seconds);
-/* Such as "step 100 of 500, 0:00:04 left, 1e+07 atom-steps/s". */
-void rmd_progress_describe(const rmd_progress *progress, char line[RMD_LINE_BYTES]);
-/* Call it several times a second. */
-void rmd_display_update(rmd_display *display, const rmd_progress *progress);
+static inline rmd_state rmd_state_of(const rmd_progress *progress)
+{
+    return progress->stopping || progress->ended ? RMD_STOPPING
+           : progress->paused                    ? RMD_PAUSED
+           : progress->running                   ? RMD_RUNNING
+                                                 : RMD_STARTING;
+}
+
+/* The mean of this process, pauses left out; 0 until it is known. */
+static inline double rmd_steps_per_second(const rmd_progress *progress)
+{
+    double seconds = progress->reached - progress->started;
+    return seconds > 0 ? (double)(progress->step - progress->start_step) / seconds : 0;
+}
 
 #endif

@@ -1,6 +1,6 @@
 #include "daemon/readout.h"
 
-#include "daemon/progress.h"
+#include "daemon/display.h"
 
 #include <math.h>
 #include <string.h>

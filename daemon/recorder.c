@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "daemon/directory.h"
 #include "daemon/fields.h"
+#include "daemon/lock.h"
 #include "daemon/notes.h"
 #include "daemon/snapshot.h"
 #include "md/physics.h"

@@ -23,11 +23,8 @@ static json_t *files_of(const rmd_request *answered)
     for (rmd_folder folder = 0; folder < RMD_FOLDERS; folder++) {
         bool written =
             answered->ask == RMD_ASK_SNAPSHOT ? answered->due & due[folder] : folder == RMD_CHECKPOINTS;
-        if (written &&
-            json_array_append_new(files, json_string(rmd_entry_at(folder, answered->step).text)) != 0) {
-            json_decref(files);
-            return NULL;
-        }
+        if (written)
+            rmd_json_append(&files, json_string(rmd_entry_at(folder, answered->step).text));
     }
     return files;
 }

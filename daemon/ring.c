@@ -12,14 +12,19 @@
 
 typedef enum { ALONE, OVER_MPI, OVER_UCX } ring_kind;
 
+unsigned rmd_ring_nodes(const rmd_case *c)
+{
+    return c->ring.transport == RMD_TRANSPORT_MPI ? 0 : (unsigned)c->ring.nodes.count;
+}
+
 static rmd_status choose_kind(const rmd_case *c, int rank, ring_kind *kind)
 {
-    bool has_nodes = c->ring.nodes.count > 0;
+    bool has_nodes = rmd_ring_nodes(c) > 0;
     rmd_transport_choice asked = c->ring.transport;
     if (asked == RMD_TRANSPORT_UCX && !has_nodes)
         return RMD_FAIL(RMD_INPUT, "%s: ring.transport = ucx needs ring.nodes",
                         rmd_case_origin(c, "ring.transport"));
-    *kind = asked != RMD_TRANSPORT_MPI && has_nodes ? OVER_UCX : rmd_mpi_launched() ? OVER_MPI : ALONE;
+    *kind = has_nodes ? OVER_UCX : rmd_mpi_launched() ? OVER_MPI : ALONE;
     if (asked == RMD_TRANSPORT_MPI && *kind == ALONE)
         rmd_warn(
             "ring.transport is mpi, but no launcher such as mpirun started ringmd, so it runs as one rank");
@@ -30,7 +35,8 @@ static rmd_status choose_kind(const rmd_case *c, int rank, ring_kind *kind)
     return RMD_OK;
 }
 
-rmd_status rmd_ring_choose_gpu(const rmd_case *c, unsigned rank_on_host, int *index)
+/* -1 is the CPU. */
+static rmd_status choose_gpu(const rmd_case *c, unsigned rank_on_host, int *index)
 {
     rmd_device_request asked = c->run.device;
     const char *why_none = NULL;
@@ -95,7 +101,7 @@ rmd_status rmd_ring_form(rmd_ring *ring, const rmd_case *c, json_t *settings, in
     int gpu = -1;
     RMD_TRY(choose_kind(c, rank, &kind));
     RMD_TRY(find_rank_on_host(kind, &options, &rank_on_host));
-    RMD_TRY(rmd_ring_choose_gpu(c, rank_on_host, &gpu));
+    RMD_TRY(choose_gpu(c, rank_on_host, &gpu));
     RMD_TRY(gpu >= 0 ? rmd_device_open_gpu((unsigned)gpu, &ring->device)
                      : rmd_device_open_host(&ring->device));
     options.want_gpu = gpu >= 0;

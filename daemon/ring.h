@@ -15,8 +15,8 @@ typedef struct {
     unsigned ranks_on_host, ranks_on_gpu; /* this one included */
 } rmd_ring;
 
-/* The GPU that a rank takes, or -1 for the CPU. */
-rmd_status rmd_ring_choose_gpu(const rmd_case *c, unsigned rank_on_host, int *index);
+/* How many of ring.nodes form the ring: none under MPI. */
+unsigned rmd_ring_nodes(const rmd_case *c);
 
 /* Opens the device, waits for the other ranks, and refuses any with another version or other `settings`.
  * `rank` is that of --rank. rmd_ring_close must follow, even after a failure. */

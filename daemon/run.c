@@ -5,10 +5,11 @@
 #include "daemon/commands.h"
 #include "daemon/deadline.h"
 #include "daemon/desk.h"
+#include "daemon/display.h"
 #include "daemon/instance.h"
 #include "daemon/job.h"
 #include "daemon/notify.h"
-#include "daemon/progress.h"
+#include "daemon/ring.h"
 #include "daemon/runtime.h"
 #include "daemon/signals.h"
 
@@ -20,7 +21,7 @@ static const double TICK_SECONDS = 0.2;
 typedef struct {
     const rmd_options *options;
     rmd_case c; /* the job's, once it has started */
-    rmd_identity identity;
+    rmd_rank_facts identity;
     double wall_time; /* 0 for none */
     rmd_control control;
     rmd_monitor monitor;
@@ -132,9 +133,8 @@ static void *run_job(void *argument)
 static void prepare(service *self)
 {
     const rmd_case *c = &self->c;
-    bool has_nodes = c->ring.nodes.count > 0 && c->ring.transport != RMD_TRANSPORT_MPI;
     rmd_view start = {.progress = {.step = c->run.first_step, .steps = c->run.steps, .checkpoint_step = -1},
-                      .ranks = has_nodes ? (unsigned)c->ring.nodes.count : 1};
+                      .ranks = RMD_MAX(rmd_ring_nodes(c), 1)};
     self->wall_time = (double)c->run.wall_time;
     rmd_control_init(&self->control, &start, wake, &self->changed);
     rmd_notifier_init(&self->notifier, start.ranks > 1);
@@ -148,7 +148,7 @@ static void prepare(service *self)
 
 static rmd_status open_socket(service *self)
 {
-    rmd_identity *identity = &self->identity;
+    rmd_rank_facts *identity = &self->identity;
     char path[PATH_MAX];
     int descriptor = -1;
     RMD_TRY(rmd_runtime_resolve(self->c.output.directory, identity->directory));

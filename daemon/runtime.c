@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "daemon/directory.h"
+#include "daemon/lock.h"
 #include "daemon/socket.h"
 
 #include <errno.h>

@@ -4,7 +4,6 @@
 
 #include "daemon/json.h"
 #include "formats/case.h"
-#include "md/agenda.h"
 
 /* Leaves out what may differ between the ranks of a ring, the directories of paths, and the keys of species
  * and pairs that have no value. The caller owns *out, here and below, even after a failure. */
@@ -22,7 +21,5 @@ void rmd_settings_log_changes(json_t *before, json_t *now);
 bool rmd_settings_is_settable(const char *key);
 /* Gives a key the value that such an object holds for it. */
 rmd_status rmd_settings_apply(rmd_case *c, const char *key, const char *text);
-
-rmd_intervals rmd_intervals_of(const rmd_case *c);
 
 #endif

@@ -13,8 +13,7 @@ typedef struct {
 } rmd_signals;
 
 /* SIGINT, SIGTERM, SIGUSR1 and, unless nohup started the process, SIGHUP. The loop's owner closes the
-
- * * handles. */
+ * handles. */
 rmd_status rmd_signals_open(rmd_signals *signals, uv_loop_t *loop, uv_signal_cb on_signal);
 /* The new thread, and all that it or its libraries start, leave these signals to this one. */
 rmd_status rmd_signals_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -14,15 +14,6 @@ const char *const rmd_state_names[RMD_STATES] = {[RMD_STARTING] = "starting",
                                                  [RMD_PAUSED] = "paused",
                                                  [RMD_STOPPING] = "stopping"};
 
-/* Takes over both, and gives the object back, or NULL. Either may be NULL. */
-static json_t *with(json_t *object, const char *name, json_t *value)
-{
-    if (json_object_set_new(object, name, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
 static json_t *integer_if(bool known, int64_t value)
 {
     return known ? json_integer(value) : json_null();
@@ -42,9 +33,9 @@ static json_t *thermo_of(const rmd_progress *progress)
         return json_null();
     memcpy(header, progress->thermo_header, sizeof header);
     const char *name = strtok_r(header, ",", &rest);
-    json_t *row = with(json_object(), name, json_integer(progress->thermo.step));
+    json_t *row = json_pack("{s:I}", name, (json_int_t)progress->thermo.step);
     for (size_t i = 0; i < progress->thermo.count && (name = strtok_r(NULL, ",", &rest)); i++)
-        row = with(row, name, rmd_json_number(progress->thermo.values[i]));
+        rmd_json_put(&row, name, rmd_json_number(progress->thermo.values[i]));
     return row;
 }
 
@@ -54,7 +45,7 @@ static json_t *slots_of(rmd_gauges *gauges)
     json_t *slots = json_object();
     rmd_gauges_count(gauges, census);
     for (int kind = 0; kind < RMD_SLOT_KINDS; kind++)
-        slots = with(slots, rmd_slot_kind_names[kind],
+        rmd_json_put(&slots, rmd_slot_kind_names[kind],
                      json_pack("{s:i, s:i, s:i}", "free", (int)census[kind].free, "ready",
                                (int)census[kind].ready, "busy", (int)census[kind].busy));
     return slots;
@@ -64,7 +55,7 @@ static json_t *busy_shares(const rmd_vitals *vitals)
 {
     json_t *shares = json_object();
     for (int role = RMD_THREAD_INPUT; role < RMD_THREADS; role++)
-        shares = with(shares, rmd_thread_names[role], rounded_if(true, vitals->busy[role]));
+        rmd_json_put(&shares, rmd_thread_names[role], rounded_if(true, vitals->busy[role]));
     return shares;
 }
 
@@ -90,7 +81,7 @@ static json_t *waiting_for(const rmd_view *view)
     }
 }
 
-json_t *rmd_status_of(rmd_control *control, const rmd_vitals *vitals, const rmd_identity *identity)
+json_t *rmd_status_of(rmd_control *control, const rmd_vitals *vitals, const rmd_rank_facts *identity)
 {
     rmd_view view = rmd_control_view(control);
     const rmd_progress *progress = &view.progress;
@@ -125,6 +116,6 @@ json_t *rmd_status_of(rmd_control *control, const rmd_vitals *vitals, const rmd_
     };
     json_t *status = json_object();
     for (size_t i = 0; i < RMD_COUNT_OF(fields); i++)
-        status = with(status, fields[i].name, fields[i].value);
+        rmd_json_put(&status, fields[i].name, fields[i].value);
     return status;
 }

@@ -10,11 +10,11 @@ typedef struct {
     char directory[PATH_MAX]; /* resolved */
     char socket[PATH_MAX];    /* empty if it has none */
     double began;
-} rmd_identity;
+} rmd_rank_facts;
 
 extern const char *const rmd_state_names[RMD_STATES];
 
 /* The caller owns the result; NULL means that memory ran out. */
-json_t *rmd_status_of(rmd_control *control, const rmd_vitals *vitals, const rmd_identity *identity);
+json_t *rmd_status_of(rmd_control *control, const rmd_vitals *vitals, const rmd_rank_facts *identity);
 
 #endif

@@ -4,6 +4,7 @@
 #include "daemon/changes.h"
 #include "daemon/directory.h"
 #include "daemon/history.h"
+#include "daemon/lock.h"
 #include "daemon/opening.h"
 
 #include <inttypes.h>

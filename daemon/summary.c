@@ -5,6 +5,7 @@
 #include "daemon/directory.h"
 #include "daemon/headroom.h"
 #include "daemon/history.h"
+#include "daemon/intervals.h"
 #include "daemon/means.h"
 #include "md/worker.h"
 
@@ -49,7 +50,7 @@ static json_t *ring_facts(const rmd_outcome *outcome, uint32_t slices)
     rmd_transport *transport = outcome->ring->transport;
     json_t *rails = json_array();
     for (unsigned rail = 0; rail < rmd_transport_rails(transport); rail++)
-        json_array_append_new(rails, json_integer((json_int_t)rmd_transport_rail_bytes(transport, rail)));
+        rmd_json_append(&rails, json_integer((json_int_t)rmd_transport_rail_bytes(transport, rail)));
     return json_pack("{s:s, s:i, s:i, s:i, s:b, s:o}", "transport", rmd_transport_name(transport), "slices",
                      (int)slices, "workers", (int)outcome->plan->workers, "window",
                      (int)outcome->plan->window, "device_to_device", rmd_transport_reaches_gpu(transport),
@@ -76,7 +77,7 @@ static json_t *summarise(const rmd_case *c, const rmd_outcome *outcome, int64_t 
         {"ranks", json_integer(outcome->ring->ranks)},
         {"device", json_string(rmd_device_is_gpu(device) ? "gpu" : "cpu")},
         {"device_name", rmd_json_text(rmd_device_name(device))},
-        {"precision", json_string(c->run.precision == RMD_PRECISION_DOUBLE ? "double" : "mixed")},
+        {"precision", json_string(RMD_PRECISION_NAMES[c->run.precision])},
         {"streaming", json_boolean(!outcome->plan->resident)},
         {"ring", ring_facts(outcome, outline->slices)},
         {"seconds", json_real(loop_seconds(outcome))},
@@ -91,12 +92,9 @@ static json_t *summarise(const rmd_case *c, const rmd_outcome *outcome, int64_t 
         {"means", means},
     };
     json_t *summary = json_object();
-    bool whole = true;
     for (size_t i = 0; i < RMD_COUNT_OF(fields); i++)
-        whole &= json_object_set_new(summary, fields[i].name, fields[i].value) == 0;
-    if (!whole)
-        json_decref(summary);
-    return whole ? summary : NULL;
+        rmd_json_put(&summary, fields[i].name, fields[i].value);
+    return summary;
 }
 
 static void log_ending(const rmd_case *c, const rmd_outcome *outcome)
@@ -132,7 +130,7 @@ static rmd_status find_means(const rmd_outcome *outcome, int64_t average_from, j
 rmd_status rmd_summary_write(const rmd_case *c, const rmd_outcome *outcome)
 {
     char path[PATH_MAX];
-    int64_t half_way = c->run.first_step + (outcome->progress.step - c->run.first_step) / 2;
+    int64_t half_way = rmd_half_way(c->run.first_step, outcome->progress.step);
     int64_t average_from = c->output.average_from >= 0 ? c->output.average_from : half_way;
     json_t *means = NULL;
     RMD_TRY(rmd_path(path, "%s/" RMD_SUMMARY_FILE, c->output.directory));

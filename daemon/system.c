@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "daemon/fills.h"
 #include "daemon/forces.h"
+#include "daemon/intervals.h"
 #include "daemon/ranges.h"
 #include "daemon/sense.h"
 #include "daemon/settings.h"
@@ -77,7 +78,7 @@ void rmd_system_adopt(rmd_system *system, rmd_case *c)
         c->output.profile.axis = rmd_cells_make(model).axis[0];
     c->output.profile_sample = rmd_intervals_of(c).profile_sample;
     if (c->output.average_from < 0 && c->run.steps != RMD_FOREVER)
-        c->output.average_from = outline->first_step + (c->run.steps - outline->first_step) / 2;
+        c->output.average_from = rmd_half_way(outline->first_step, c->run.steps);
     for (int axis = 0; axis < 3; axis++) {
         model->grid[axis] = (int32_t)c->output.grid[axis];
         model->profile[axis] = axis == c->output.profile.axis ? (int32_t)c->output.profile.bins : 1;

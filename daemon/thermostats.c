@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-static const char *const STYLES[] = {
-    [RMD_LANGEVIN] = "langevin", [RMD_RESCALE] = "rescale", [RMD_CSVR] = "csvr"};
-
 static json_t *save_point(const double point[3])
 {
     return json_pack("[o, o, o]", rmd_json_number(point[0]), rmd_json_number(point[1]),
@@ -17,22 +14,19 @@ static json_t *save_one(const rmd_thermostat *one)
 {
     const rmd_region *region = &one->region;
     return json_pack("{s:s, s:[f, f], s:[I, I], s:f, s:[b, b, b], s:{s:o, s:o, s:o, s:o}}", "style",
-                     STYLES[one->style], "temperature", one->temperature.from, one->temperature.to, "ramp",
-                     (json_int_t)one->ramp[0], (json_int_t)one->ramp[1], "damping", one->damping,
-                     "components", one->components[0], one->components[1], one->components[2], "region",
-                     "low", save_point(region->low), "high", save_point(region->high), "centre",
-                     save_point(region->centre), "radius", rmd_json_number(region->radius));
+                     RMD_THERMOSTAT_NAMES[one->style], "temperature", one->temperature.from,
+                     one->temperature.to, "ramp", (json_int_t)one->ramp[0], (json_int_t)one->ramp[1],
+                     "damping", one->damping, "components", one->components[0], one->components[1],
+                     one->components[2], "region", "low", save_point(region->low), "high",
+                     save_point(region->high), "centre", save_point(region->centre), "radius",
+                     rmd_json_number(region->radius));
 }
 
 json_t *rmd_thermostats_save(const rmd_case *c)
 {
     json_t *saved = json_array();
-    for (uint32_t i = 0; saved && i < c->thermostat_count; i++) {
-        if (json_array_append_new(saved, save_one(&c->thermostats[i])) != 0) {
-            json_decref(saved);
-            return NULL;
-        }
-    }
+    for (uint32_t i = 0; i < c->thermostat_count; i++)
+        rmd_json_append(&saved, save_one(&c->thermostats[i]));
     return saved;
 }
 
@@ -68,9 +62,9 @@ static bool load_one(json_t *saved, rmd_thermostat *one)
                             .damping = damping,
                             .region = load_region(json_object_get(saved, "region")),
                             .components = {acts[0], acts[1], acts[2]}};
-    while (one->style < RMD_COUNT_OF(STYLES) && strcmp(style, STYLES[one->style]) != 0)
+    while (RMD_THERMOSTAT_NAMES[one->style] && strcmp(style, RMD_THERMOSTAT_NAMES[one->style]) != 0)
         one->style++;
-    return one->style < RMD_COUNT_OF(STYLES) && target.from >= 0 && target.to >= 0 && ramp[0] >= 0 &&
+    return RMD_THERMOSTAT_NAMES[one->style] && target.from >= 0 && target.to >= 0 && ramp[0] >= 0 &&
            ramp[1] >= ramp[0] && damping > 0;
 }
 

@@ -15,10 +15,7 @@ rmd_status rmd_command_verify(const rmd_options *options)
         status = rmd_checkpoint_verify(checkpoint, &damage);
     if (status == RMD_OK) {
         const rmd_manifest *manifest = rmd_checkpoint_manifest(checkpoint);
-        uint64_t atoms = 0;
-        for (uint32_t slice = 0; slice < manifest->slices; slice++)
-            atoms += manifest->counts[slice];
-        printf("%s is whole: %" PRIu64 " atoms in %u slices at step %" PRId64 "\n", path, atoms,
+        printf("%s is whole: %" PRIu64 " atoms in %u slices at step %" PRId64 "\n", path, manifest->atoms,
                manifest->slices, manifest->step);
     }
     rmd_checkpoint_close(checkpoint);

@@ -13,6 +13,6 @@ NVCC_WERROR = --Werror all-warnings
 endif
 CLEANFILES += device/transfer.fatbin
 device/images.$(OBJEXT): device/transfer.fatbin
-device/transfer.fatbin: device/transfer.cu device/transfer.h base/checksum.h base/inline.h
+device/transfer.fatbin: device/transfer.cu device/transfer.h device/device.h base/checksum.h base/inline.h
 	$(AM_V_GEN)$(MKDIR_P) device && $(NVCC_COMPILE) -o $@ $(srcdir)/device/transfer.cu
 endif

@@ -71,7 +71,7 @@ static rmd_status fill(rmd_case *c, const char *path, const char *const *setting
 
     if (!c->output.directory)
         RMD_TRY(name_directory(c, path, working_directory));
-    if (!rmd_origin_find(c, (rmd_label){"run.timestep"}))
+    if (!rmd_origin_find(c, (rmd_case_label){"run.timestep"}))
         c->run.timestep = rmd_constants_of(c->system.units).timestep;
     count_species(c);
     RMD_TRY(rmd_case_check(c));

@@ -3,7 +3,7 @@
 #define RMD_CASE_H
 
 #include "base/status.h"
-#include "md/model.h"
+#include "formats/terms.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,6 +20,7 @@ typedef enum {
 } rmd_style;
 typedef enum { RMD_MIX_GEOMETRIC, RMD_MIX_ARITHMETIC } rmd_mix;
 typedef enum { RMD_LATTICE_NONE, RMD_LATTICE_FCC, RMD_LATTICE_BCC, RMD_LATTICE_SC } rmd_lattice;
+static const int RMD_LATTICE_SITES[] = {[RMD_LATTICE_FCC] = 4, [RMD_LATTICE_BCC] = 2, [RMD_LATTICE_SC] = 1};
 typedef enum { RMD_DEVICE_AUTO, RMD_DEVICE_CPU, RMD_DEVICE_GPU } rmd_device_choice;
 typedef enum { RMD_TRANSPORT_AUTO, RMD_TRANSPORT_MPI, RMD_TRANSPORT_UCX } rmd_transport_choice;
 

@@ -58,8 +58,7 @@ static rmd_status check_file(const rmd_case *c)
 /* A file counts as one atom, the least that it holds. */
 static rmd_status check_atom_count(const rmd_case *c)
 {
-    static const double sites[] = {[RMD_LATTICE_FCC] = 4, [RMD_LATTICE_BCC] = 2, [RMD_LATTICE_SC] = 1};
-    double motif = c->system.file ? 1 : sites[c->system.lattice] * product(c->system.cells);
+    double motif = c->system.file ? 1 : RMD_LATTICE_SITES[c->system.lattice] * product(c->system.cells);
     double atoms = motif * product(c->system.replicate);
     if (atoms <= (double)RMD_MAX_ID)
         return RMD_OK;
@@ -100,7 +99,7 @@ static rmd_status check_fractions(const rmd_case *c)
     rmd_fractions given = rmd_case_fractions(c);
     if (given.count == 0)
         return RMD_OK;
-    rmd_label key;
+    rmd_case_label key;
     snprintf(key.text, sizeof key.text, "species.%u.fraction", given.last + 1);
     if (c->system.file)
         return refuse_both(c, key.text, "system.file");
@@ -120,9 +119,9 @@ static rmd_status check_fractions(const rmd_case *c)
 }
 
 /* A key that only spells out its default, such as shift = no, does no harm. */
-static rmd_status check_style(const rmd_case *c, const rmd_place *place, const rmd_key *key)
+static rmd_status check_style(const rmd_case *c, const rmd_case_place *place, const rmd_key *key)
 {
-    rmd_label name = rmd_place_key(place, key->name);
+    rmd_case_label name = rmd_place_key(place, key->name);
     const rmd_origin *origin = rmd_origin_find(c, name);
     if (!origin || rmd_key_applies(key, c->potential.style))
         return RMD_OK;
@@ -137,10 +136,10 @@ static rmd_status check_style(const rmd_case *c, const rmd_place *place, const r
         origin->text, name.text, rmd_key_named("potential", "style")->choices[c->potential.style], name.text);
 }
 
-static rmd_status check_keys(const rmd_case *c, const rmd_place *place)
+static rmd_status check_keys(const rmd_case *c, const rmd_case_place *place)
 {
     for (const rmd_key *key = NULL; (key = rmd_key_next(place->section, key));) {
-        rmd_label name = rmd_place_key(place, key->name);
+        rmd_case_label name = rmd_place_key(place, key->name);
         if (key->required && !rmd_origin_find(c, name))
             return RMD_FAIL(RMD_INPUT, "%s: [%s] needs '%s' (%s)", rmd_case_origin(c, name.text),
                             rmd_place_heading(place).text, key->name, key->help);
@@ -149,7 +148,7 @@ static rmd_status check_keys(const rmd_case *c, const rmd_place *place)
     return RMD_OK;
 }
 
-static rmd_status check_pair(const rmd_case *c, const rmd_place *place)
+static rmd_status check_pair(const rmd_case *c, const rmd_case_place *place)
 {
     const rmd_pair_section *pair = rmd_place_record(c, place);
     if (c->potential.style == RMD_STYLE_EAM && pair->file && place->species[0] != place->species[1])
@@ -158,7 +157,7 @@ static rmd_status check_pair(const rmd_case *c, const rmd_place *place)
     return RMD_OK;
 }
 
-static rmd_status check_hold(const rmd_case *c, const rmd_place *place)
+static rmd_status check_hold(const rmd_case *c, const rmd_case_place *place)
 {
     const rmd_hold_section *hold = rmd_place_record(c, place);
     for (const rmd_hold_section *earlier = c->holds; earlier < hold; earlier++)
@@ -170,11 +169,11 @@ static rmd_status check_hold(const rmd_case *c, const rmd_place *place)
     return RMD_OK;
 }
 
-static rmd_status check_thermostat(const rmd_case *c, const rmd_place *place)
+static rmd_status check_thermostat(const rmd_case *c, const rmd_case_place *place)
 {
     const rmd_thermostat *thermostat = rmd_place_record(c, place);
-    rmd_label temperature = rmd_place_key(place, "temperature"), ramp = rmd_place_key(place, "ramp"),
-              damping = rmd_place_key(place, "damping");
+    rmd_case_label temperature = rmd_place_key(place, "temperature"), ramp = rmd_place_key(place, "ramp"),
+                   damping = rmd_place_key(place, "damping");
     bool ramped = thermostat->ramp[1] > 0;
     if (!ramped && islessgreater(thermostat->temperature.to, thermostat->temperature.from))
         return RMD_FAIL(RMD_INPUT, "%s: two temperatures need %s, the first and the last step between them",
@@ -193,7 +192,7 @@ static rmd_status check_thermostat(const rmd_case *c, const rmd_place *place)
 
 static rmd_status check_sections(const rmd_case *c)
 {
-    for (rmd_place place = {0}; rmd_place_next(c, &place);) {
+    for (rmd_case_place place = {0}; rmd_place_next(c, &place);) {
         RMD_TRY(check_keys(c, &place));
         if (strcmp(place.section->name, "pair") == 0)
             RMD_TRY(check_pair(c, &place));

@@ -25,7 +25,7 @@ static void write_lines(const rmd_key *key, char *value, const char **heading, F
 }
 
 /* The caller frees *text, even after a failure. */
-static rmd_status value_of(const rmd_case *c, const rmd_place *place, const rmd_key *key, char **text)
+static rmd_status value_of(const rmd_case *c, const rmd_case_place *place, const rmd_key *key, char **text)
 {
     RMD_TRY(rmd_field_value(rmd_place_record(c, place), key, text));
     if (!rmd_key_applies(key, c->potential.style))
@@ -35,8 +35,8 @@ static rmd_status value_of(const rmd_case *c, const rmd_place *place, const rmd_
 
 static rmd_status write_sections(const rmd_case *c, FILE *out)
 {
-    for (rmd_place place = {0}; rmd_place_next(c, &place);) {
-        rmd_label label = rmd_place_heading(&place);
+    for (rmd_case_place place = {0}; rmd_place_next(c, &place);) {
+        rmd_case_label label = rmd_place_heading(&place);
         const char *heading = label.text;
         if (place.name[0]) /* it exists even without a key */
             write_heading(&heading, out);
@@ -70,7 +70,7 @@ rmd_status rmd_case_format(const rmd_case *c, char **text)
 
 rmd_status rmd_case_visit(const rmd_case *c, rmd_case_visitor *visit, void *context)
 {
-    for (rmd_place place = {0}; rmd_place_next(c, &place);) {
+    for (rmd_case_place place = {0}; rmd_place_next(c, &place);) {
         for (const rmd_key *key = NULL; (key = rmd_key_next(place.section, key));) {
             char *value = NULL;
             rmd_status status = value_of(c, &place, key, &value);

@@ -56,9 +56,9 @@ const size_t rmd_section_count = RMD_COUNT_OF(rmd_sections);
 #define PAIR(name_, type_) IN_RECORD(rmd_pair_section, pair, name_, type_)
 #define THERMOSTAT(name_, type_) IN_RECORD(rmd_thermostat, thermostat, name_, type_)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
-#define POSITIVE .reals = {1e-30, 1e30}
-#define NOT_NEGATIVE .reals = {0, 1e30}
-#define ANY_SIGN .reals = {-1e30, 1e30}
+#define POSITIVE .reals = {RMD_SMALLEST, RMD_LARGEST}
+#define NOT_NEGATIVE .reals = {0, RMD_LARGEST}
+#define ANY_SIGN .reals = {-RMD_LARGEST, RMD_LARGEST}
 #define STEPS_FROM(min) .integers = {min, RMD_MAX_STEP}
 #define COUNT_TO(max) .integers = {1, max}
 #define REGION "a [region](#regions)"
@@ -73,8 +73,7 @@ enum {
 
 /* After a change, `make update-docs` rewrites the tables of docs/case.md. */
 const rmd_key rmd_keys[] = {
-    {KEY(system, units, choice), CHOICES("lj", "metal", "real"), .preset = "lj",
-     .help = "the system of units",
+    {KEY(system, units, choice), .choices = RMD_UNITS_NAMES, .preset = "lj", .help = "the system of units",
      .values = "`lj`; `metal` (Å, ps, eV, g/mol, K, bar); `real` (Å, fs, kcal/mol, g/mol, K, atm)"},
     {KEY(system, lattice, choice), CHOICES("", "fcc", "bcc", "sc"), .help = "the lattice to start from",
      .note = "The box starts at 0, sites are a quarter cell in, and ids start at 1"},
@@ -153,7 +152,7 @@ const rmd_key rmd_keys[] = {
     {KEY(neighbor, skin, real), NOT_NEGATIVE, .help = "how far the list reaches past the cutoff",
      .fallback = "see below"},
 
-    {THERMOSTAT(style, choice), CHOICES("langevin", "rescale", "csvr"), .required = true, .removes = true,
+    {THERMOSTAT(style, choice), .choices = RMD_THERMOSTAT_NAMES, .required = true, .removes = true,
      .help = "the kind of thermostat",
      .values =
          "`langevin`; `rescale` (Berendsen) or `csvr` (Bussi), which act on each slice, about its flow"},
@@ -177,7 +176,7 @@ const rmd_key rmd_keys[] = {
      .fallback = "0.005 in `lj` units, 0.001 in `metal`, 1 in `real`"},
     {KEY(run, device, device), CHOICES("auto", "cpu", "gpu"), .integers = {0, 1023}, .preset = "auto",
      .help = "where to compute", .values = "`auto`, `cpu`, `gpu` or `gpu:N`"},
-    {KEY(run, precision, choice), CHOICES("mixed", "double"), .preset = "mixed",
+    {KEY(run, precision, choice), .choices = RMD_PRECISION_NAMES, .preset = "mixed",
      .help = "the arithmetic of the pair forces"},
     {KEY(run, threads, integer), COUNT_TO(1024), .help = "CPU threads",
      .fallback = "the cores that the process may use"},
@@ -213,7 +212,7 @@ const rmd_key rmd_keys[] = {
      .help = "steps between VTK files of the fields; 0 is never"},
     {KEY(output, profile_every, integer), STEPS_FROM(0), .preset = "0",
      .help = "steps between profiles; 0 is never"},
-    {KEY(output, particles_fraction, real), .reals = {1e-30, 1}, .preset = "1",
+    {KEY(output, particles_fraction, real), .reals = {RMD_SMALLEST, 1}, .preset = "1",
      .help = "the share of the atoms in their VTK files", .note = "They are the same ones each time"},
     {KEY(output, grid, integers), COUNT_TO(1000000), .help = "grid cells in x y z",
      .fallback = "about 1,000 atoms each"},

@@ -4,8 +4,6 @@
 
 #include "formats/case.h"
 
-#define RMD_MAX_STEP INT64_C(999999999999999999)
-
 typedef enum {
     RMD_NO_ARGUMENTS,
     RMD_ONE_SPECIES,
@@ -34,10 +32,12 @@ typedef struct {
     const char *values;   /* what may be written, where a list of the choices does not say enough */
     const char *note;     /* whole sentences, without the last full stop */
     const char *fallback; /* the default, where `preset` does not say it */
-    const char *preset;   /* the default, as a user would write it; if NULL, the field of the blank record */
-    unsigned styles;      /* a bit for each rmd_style to which it means something; 0 for all */
-    bool required;        /* in each section of its kind */
-    bool removes;         /* to unset it is to remove its section */
+    /* The default, as a user would write it; if NULL, the field of the blank record. Not for species or
+     * pairs. */
+    const char *preset;
+    unsigned styles;            /* a bit for each rmd_style to which it means something; 0 for all */
+    bool required;              /* in each section of its kind */
+    bool removes;               /* to unset it is to remove its section */
     const char *const *choices; /* in the order of the enum, then NULL; "" cannot be chosen */
     struct {
         int64_t min, max;

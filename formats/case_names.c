@@ -93,7 +93,7 @@ static rmd_status take_species(const char *origin, char **rest, const rmd_sectio
     return RMD_OK;
 }
 
-static rmd_status take_name(const char *origin, char **rest, rmd_place *place)
+static rmd_status take_name(const char *origin, char **rest, rmd_case_place *place)
 {
     const char *word = strtok_r(NULL, SEPARATORS, rest);
     if (!word)
@@ -106,7 +106,7 @@ static rmd_status take_name(const char *origin, char **rest, rmd_place *place)
     return RMD_OK;
 }
 
-static rmd_status take_arguments(const char *origin, char **rest, rmd_place *place)
+static rmd_status take_arguments(const char *origin, char **rest, rmd_case_place *place)
 {
     const rmd_section *section = place->section;
     if (section->arguments == RMD_ONE_SPECIES) {
@@ -123,7 +123,7 @@ static rmd_status take_arguments(const char *origin, char **rest, rmd_place *pla
     return strtok_r(NULL, SEPARATORS, rest) ? refuse_arguments(origin, section) : RMD_OK;
 }
 
-rmd_status rmd_place_find(const char *origin, char *text, rmd_place *out)
+rmd_status rmd_place_find(const char *origin, char *text, rmd_case_place *out)
 {
     char *rest;
     const char *name = strtok_r(text, SEPARATORS, &rest);
@@ -133,11 +133,12 @@ rmd_status rmd_place_find(const char *origin, char *text, rmd_place *out)
     if (strcasecmp(name, section->name) != 0)
         return RMD_FAIL(RMD_INPUT, "%s: unknown section [%.80s]; did you mean [%s]?", origin, name,
                         section->heading);
-    *out = (rmd_place){.section = section};
+    *out = (rmd_case_place){.section = section};
     return take_arguments(origin, &rest, out);
 }
 
-rmd_status rmd_key_find(const char *origin, const rmd_place *place, const char *name, const rmd_key **out)
+rmd_status rmd_key_find(const char *origin, const rmd_case_place *place, const char *name,
+                        const rmd_key **out)
 {
     const rmd_key *key = nearest_key(place->section, name);
     const rmd_section *home = rmd_section_of(key);

@@ -6,8 +6,9 @@
 #include "formats/case_places.h"
 
 /* `text` is a name and its arguments, with blanks or dots between them. Changes `text`. */
-rmd_status rmd_place_find(const char *origin, char *text, rmd_place *out);
+rmd_status rmd_place_find(const char *origin, char *text, rmd_case_place *out);
 /* `place` is {0} for a key outside any section, which is an error. */
-rmd_status rmd_key_find(const char *origin, const rmd_place *place, const char *name, const rmd_key **out);
+rmd_status rmd_key_find(const char *origin, const rmd_case_place *place, const char *name,
+                        const rmd_key **out);
 
 #endif

@@ -36,19 +36,19 @@ static rmd_origin *find(const rmd_case *c, const char *name)
     return node ? *node : NULL;
 }
 
-const rmd_origin *rmd_origin_find(const rmd_case *c, rmd_label name)
+const rmd_origin *rmd_origin_find(const rmd_case *c, rmd_case_label name)
 {
     return find(c, name.text);
 }
 
-void rmd_origin_forget(rmd_case *c, rmd_label name)
+void rmd_origin_forget(rmd_case *c, rmd_case_label name)
 {
     rmd_origin *origin = find(c, name.text);
     tdelete(name.text, &c->origins->tree, compare);
     free(origin);
 }
 
-rmd_status rmd_origin_set(rmd_case *c, rmd_label name, const char *text, size_t line)
+rmd_status rmd_origin_set(rmd_case *c, rmd_case_label name, const char *text, size_t line)
 {
     rmd_origin_forget(c, name);
     rmd_origin *origin = malloc(sizeof *origin + strlen(text) + 1);
@@ -67,7 +67,7 @@ const char *rmd_case_origin(const rmd_case *c, const char *key)
     const rmd_origin *origin = find(c, key);
     const char *last_dot = strrchr(key, '.');
     if (!origin && last_dot) {
-        rmd_label section;
+        rmd_case_label section;
         snprintf(section.text, sizeof section.text, "%.*s", (int)(last_dot + 1 - key), key);
         origin = find(c, section.text);
     }

@@ -5,7 +5,7 @@
 #include "formats/case_places.h"
 
 typedef struct {
-    rmd_label name;
+    rmd_case_label name;
     size_t line; /* in the case file; 0 for --set */
     char text[]; /* "melt.ini:12" or "--set run.steps" */
 } rmd_origin;
@@ -19,8 +19,8 @@ rmd_status rmd_origins_create(rmd_case *c, const char *path);
 void rmd_origins_free(rmd_case *c);
 
 /* NULL if it was not given. */
-const rmd_origin *rmd_origin_find(const rmd_case *c, rmd_label name);
-rmd_status rmd_origin_set(rmd_case *c, rmd_label name, const char *text, size_t line);
-void rmd_origin_forget(rmd_case *c, rmd_label name);
+const rmd_origin *rmd_origin_find(const rmd_case *c, rmd_case_label name);
+rmd_status rmd_origin_set(rmd_case *c, rmd_case_label name, const char *text, size_t line);
+void rmd_origin_forget(rmd_case *c, rmd_case_label name);
 
 #endif

@@ -10,9 +10,9 @@ _Static_assert(offsetof(rmd_fill_section, name) == 0 && offsetof(rmd_hold_sectio
                    offsetof(rmd_thermostat, name) == 0,
                "a named record starts with its name");
 
-static rmd_label join(const rmd_place *place, char separator)
+static rmd_case_label join(const rmd_case_place *place, char separator)
 {
-    rmd_label label;
+    rmd_case_label label;
     const char *kind = place->section->name;
     if (place->section->arguments == RMD_TWO_SPECIES)
         snprintf(label.text, sizeof label.text, "%s%c%u%c%u", kind, separator, place->species[0] + 1,
@@ -26,14 +26,14 @@ static rmd_label join(const rmd_place *place, char separator)
     return label;
 }
 
-rmd_label rmd_place_heading(const rmd_place *place)
+rmd_case_label rmd_place_heading(const rmd_case_place *place)
 {
     return join(place, ' ');
 }
 
-rmd_label rmd_place_key(const rmd_place *place, const char *key)
+rmd_case_label rmd_place_key(const rmd_case_place *place, const char *key)
 {
-    rmd_label label = join(place, '.');
+    rmd_case_label label = join(place, '.');
     size_t used = strlen(label.text);
     snprintf(label.text + used, sizeof label.text - used, ".%s", key);
     return label;
@@ -52,7 +52,7 @@ static char *record_at(const rmd_case *c, const rmd_section *section, size_t ind
 }
 
 /* The count, if there is none of that name. */
-static uint32_t index_of(const rmd_case *c, const rmd_place *place)
+static uint32_t index_of(const rmd_case *c, const rmd_case_place *place)
 {
     uint32_t index = 0;
     while (index < *count_of(c, place->section) &&
@@ -62,7 +62,7 @@ static uint32_t index_of(const rmd_case *c, const rmd_place *place)
 }
 
 /* False past the last. */
-static bool take_name(const rmd_case *c, rmd_place *place, uint32_t index)
+static bool take_name(const rmd_case *c, rmd_case_place *place, uint32_t index)
 {
     if (index >= *count_of(c, place->section))
         return false;
@@ -72,7 +72,7 @@ static bool take_name(const rmd_case *c, rmd_place *place, uint32_t index)
 
 /* ---- All sections ---- */
 
-void *rmd_place_record(const rmd_case *c, const rmd_place *place)
+void *rmd_place_record(const rmd_case *c, const rmd_case_place *place)
 {
     const rmd_section *section = place->section;
     if (section->arguments == RMD_NO_ARGUMENTS)
@@ -98,7 +98,7 @@ static void clear(void *record, const rmd_section *section)
         rmd_field_clear(record, key);
 }
 
-rmd_status rmd_place_open(rmd_case *c, const rmd_place *place, const char *origin)
+rmd_status rmd_place_open(rmd_case *c, const rmd_case_place *place, const char *origin)
 {
     const rmd_section *section = place->section;
     c->species_count = RMD_MAX(c->species_count, RMD_MAX(place->species[0], place->species[1]) + 1);
@@ -114,7 +114,7 @@ rmd_status rmd_place_open(rmd_case *c, const rmd_place *place, const char *origi
     return set_defaults(record, section);
 }
 
-void rmd_place_remove(rmd_case *c, const rmd_place *place)
+void rmd_place_remove(rmd_case *c, const rmd_case_place *place)
 {
     const rmd_section *section = place->section;
     uint32_t index = index_of(c, place);
@@ -124,7 +124,7 @@ void rmd_place_remove(rmd_case *c, const rmd_place *place)
     memmove(record, record + section->size, (left - index) * section->size);
 }
 
-static bool next_of_its_kind(const rmd_case *c, rmd_place *place)
+static bool next_of_its_kind(const rmd_case *c, rmd_case_place *place)
 {
     unsigned *species = place->species;
     if (place->section->arguments == RMD_NO_ARGUMENTS)
@@ -138,13 +138,13 @@ static bool next_of_its_kind(const rmd_case *c, rmd_place *place)
     return species[0] < c->species_count;
 }
 
-bool rmd_place_next(const rmd_case *c, rmd_place *place)
+bool rmd_place_next(const rmd_case *c, rmd_case_place *place)
 {
     if (place->section && next_of_its_kind(c, place))
         return true;
     for (const rmd_section *section = place->section ? place->section + 1 : rmd_sections;
          section < rmd_sections + rmd_section_count; section++) {
-        *place = (rmd_place){.section = section};
+        *place = (rmd_case_place){.section = section};
         if (section->limit == 0 || take_name(c, place, 0))
             return true;
     }
@@ -162,7 +162,7 @@ rmd_status rmd_places_create(rmd_case *c)
             c->pairs[i][j] = rmd_blank_pair;
     }
     c->species_count = 1;
-    for (rmd_place place = {0}; rmd_place_next(c, &place);)
+    for (rmd_case_place place = {0}; rmd_place_next(c, &place);)
         RMD_TRY(set_defaults(rmd_place_record(c, &place), place.section));
     return RMD_OK;
 }
@@ -171,7 +171,7 @@ void rmd_places_free(rmd_case *c)
 {
     if (!c->pairs)
         return;
-    for (rmd_place place = {0}; rmd_place_next(c, &place);)
+    for (rmd_case_place place = {0}; rmd_place_next(c, &place);)
         clear(rmd_place_record(c, &place), place.section);
     free(c->pairs);
     c->pairs = NULL;

@@ -27,7 +27,7 @@ typedef struct {
     rmd_case *c;
     FILE *file;
     char directory[PATH_MAX];
-    rmd_place place;
+    rmd_case_place place;
     rmd_status status;
 
     size_t number;
@@ -39,10 +39,10 @@ typedef struct {
 } reader;
 
 /* A section's origin is where it first appears. */
-static rmd_status open_section(rmd_case *c, const rmd_place *place, const char *origin, size_t line)
+static rmd_status open_section(rmd_case *c, const rmd_case_place *place, const char *origin, size_t line)
 {
     RMD_TRY(rmd_place_open(c, place, origin));
-    rmd_label name = rmd_place_key(place, "");
+    rmd_case_label name = rmd_place_key(place, "");
     return rmd_origin_find(c, name) ? RMD_OK : rmd_origin_set(c, name, origin, line);
 }
 
@@ -93,8 +93,8 @@ static rmd_status take_key(reader *r, const char *name)
 {
     rmd_setting setting = {.origin = r->origin, .directory = r->directory};
     RMD_TRY(rmd_key_find(r->origin, &r->place, name, &setting.key));
-    rmd_shape shape = setting.key->type->shape;
-    rmd_label full_name = rmd_place_key(&r->place, setting.key->name);
+    rmd_value_shape shape = setting.key->type->shape;
+    rmd_case_label full_name = rmd_place_key(&r->place, setting.key->name);
     const rmd_origin *origin = rmd_origin_find(r->c, full_name);
     if (origin && shape != RMD_SHAPE_LIST)
         return RMD_BAD_SETTING(&setting, "the key is repeated; line %zu has it too", origin->line);
@@ -217,7 +217,7 @@ rmd_status rmd_case_read_file(rmd_case *c)
 
 /* ---- --set ---- */
 
-static rmd_status unset(rmd_case *c, const rmd_place *place, const rmd_setting *setting)
+static rmd_status unset(rmd_case *c, const rmd_case_place *place, const rmd_setting *setting)
 {
     void *record = rmd_place_record(c, place);
     if (!setting->key->removes) {
@@ -235,12 +235,12 @@ static rmd_status unset(rmd_case *c, const rmd_place *place, const rmd_setting *
     return RMD_OK;
 }
 
-static rmd_status set(rmd_case *c, const rmd_place *place, const rmd_setting *setting, char *value)
+static rmd_status set(rmd_case *c, const rmd_case_place *place, const rmd_setting *setting, char *value)
 {
     if (place->section->arguments != RMD_NO_ARGUMENTS)
         RMD_TRY(open_section(c, place, setting->origin, 0));
     void *record = rmd_place_record(c, place);
-    rmd_label name = rmd_place_key(place, setting->key->name);
+    rmd_case_label name = rmd_place_key(place, setting->key->name);
     const rmd_origin *origin = rmd_origin_find(c, name);
     if (origin && origin->line > 0)
         RMD_TRY(rmd_field_reset(record, setting->key));
@@ -260,7 +260,7 @@ static rmd_status apply_setting(rmd_case *c, char *text, const char *directory)
     snprintf(where, sizeof where, "--set %.100s", text);
     *name++ = '\0';
 
-    rmd_place place;
+    rmd_case_place place;
     rmd_setting setting = {.origin = where, .directory = directory};
     RMD_TRY(rmd_place_find(where, text, &place));
     RMD_TRY(rmd_key_find(where, &place, trim(name), &setting.key));

@@ -13,7 +13,7 @@ typedef enum {
     RMD_SHAPE_LIST,   /* an rmd_list, to which each item is added */
     RMD_SHAPE_WORDS,  /* an rmd_list that is given on one line, and replaced as a whole */
     RMD_SHAPE_TEXT,   /* a char * from malloc, in which every character counts */
-} rmd_shape;
+} rmd_value_shape;
 
 /* A key that is being given a value. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
  * `print` leaves write errors to the owner of the stream; a list has none, as its items are written as they
  * are. */
 typedef struct rmd_value_type {
-    rmd_shape shape;
+    rmd_value_shape shape;
     size_t size; /* of the field, or of one element of a triple */
     rmd_status (*parse)(const rmd_setting *setting, char *text, void *field);
     void (*print)(const rmd_key *key, const void *field, FILE *out);

@@ -13,8 +13,9 @@ typedef struct {
     double time;
     rmd_model model; /* with its potential; when read, `grid` and `profile` are 1 and it has no thermostat */
     uint32_t slices;
-    uint64_t *counts;   /* of each slice's atoms; a writer keeps its own */
-    struct json_t *run; /* an object: whatever else a resume needs */
+    uint64_t *counts;              /* of each slice's atoms; a writer keeps its own */
+    uint64_t atoms, largest_count; /* the sum and the largest of those, when read */
+    struct json_t *run;            /* an object: whatever else a resume needs */
 } rmd_manifest;
 
 typedef struct rmd_checkpoint_writer rmd_checkpoint_writer;

@@ -7,14 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-json_t *rmd_list_with(json_t *list, json_t *entry)
-{
-    if (json_array_append_new(list, entry) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
 rmd_status rmd_get_integer(json_t *object, const char *key, int64_t least, int64_t most, int64_t *value,
                            rmd_damage *damage)
 {

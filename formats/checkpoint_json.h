@@ -4,13 +4,9 @@
 
 #include "formats/checkpoint_damage.h"
 #include "formats/checkpoint_manifest.h"
-
-#include <jansson.h>
+#include "formats/json_pieces.h"
 
 #define RMD_MANIFEST_FAULT(damage, ...) RMD_DAMAGED(damage, RMD_MANIFEST_FILE ": " __VA_ARGS__)
-
-/* Takes both references, either of which may be NULL, and gives the longer list; NULL on failure. */
-json_t *rmd_list_with(json_t *list, json_t *entry);
 
 bool rmd_is_word(const json_t *member, const char *word);
 rmd_status rmd_get_integer(json_t *object, const char *key, int64_t least, int64_t most, int64_t *value,

@@ -3,6 +3,7 @@
 #include "formats/checkpoint_json.h"
 #include "formats/checkpoint_potential.h"
 #include "formats/checkpoint_seal.h"
+#include "formats/terms.h"
 #include "md/cells.h"
 
 #include <float.h>
@@ -13,16 +14,11 @@
 
 enum { FORMAT_VERSION = 1 };
 
-static const double SMALLEST = 1e-30, LARGEST = 1e30;
 static const int64_t LAST_STEP = INT64_C(1000000000000000000);
 
 static const char *const AXES[] = {"x", "y", "z"};
 static const char *const FACES[] = {
     [RMD_FACE_PERIODIC] = "periodic", [RMD_FACE_REFLECT] = "reflect", [RMD_FACE_ABSORB] = "absorb", NULL};
-static const char *const PRECISIONS[] = {
-    [RMD_PRECISION_MIXED] = "mixed", [RMD_PRECISION_DOUBLE] = "double", NULL};
-static const char *const UNITS[] = {
-    [RMD_UNITS_LJ] = "lj", [RMD_UNITS_METAL] = "metal", [RMD_UNITS_REAL] = "real", NULL};
 
 /* The encoders give NULL on failure, which then fails the call that takes their result. */
 
@@ -36,10 +32,10 @@ static json_t *encode_species(const rmd_model *model)
 {
     json_t *list = json_array();
     for (const rmd_species *one = model->species; one < model->species + model->potential->species; one++)
-        list = rmd_list_with(list, json_pack("{s:f, s:I, s:b, s:{s:f, s:f, s:f}}", "mass", one->mass, "atoms",
-                                             (json_int_t)one->atoms, "held", one->held, "velocity", AXES[0],
-                                             one->velocity[0], AXES[1], one->velocity[1], AXES[2],
-                                             one->velocity[2]));
+        rmd_json_append(&list,
+                        json_pack("{s:f, s:I, s:b, s:{s:f, s:f, s:f}}", "mass", one->mass, "atoms",
+                                  (json_int_t)one->atoms, "held", one->held, "velocity", AXES[0],
+                                  one->velocity[0], AXES[1], one->velocity[1], AXES[2], one->velocity[2]));
     return list;
 }
 
@@ -47,11 +43,12 @@ static json_t *encode_model(const rmd_model *model)
 {
     json_t *box = json_pack("{s:o, s:o, s:o}", AXES[0], encode_axis(&model->box, 0), AXES[1],
                             encode_axis(&model->box, 1), AXES[2], encode_axis(&model->box, 2));
-    return json_pack("{s:s, s:o, s:I, s:f, s:o, s:o, s:I, s:f, s:f, s:I, s:s}", "units", UNITS[model->units],
-                     "box", box, "atoms", (json_int_t)model->atoms, "density", model->density, "species",
-                     encode_species(model), "potential", rmd_potential_encode(model->potential), "seed",
-                     (json_int_t)model->seed, "timestep", model->timestep, "skin", model->skin, "every",
-                     (json_int_t)model->every, "precision", PRECISIONS[model->precision]);
+    return json_pack("{s:s, s:o, s:I, s:f, s:o, s:o, s:I, s:f, s:f, s:I, s:s}", "units",
+                     RMD_UNITS_NAMES[model->units], "box", box, "atoms", (json_int_t)model->atoms, "density",
+                     model->density, "species", encode_species(model), "potential",
+                     rmd_potential_encode(model->potential), "seed", (json_int_t)model->seed, "timestep",
+                     model->timestep, "skin", model->skin, "every", (json_int_t)model->every, "precision",
+                     RMD_PRECISION_NAMES[model->precision]);
 }
 
 static json_t *encode_slices(const rmd_extent *extents, uint32_t slices)
@@ -62,7 +59,7 @@ static json_t *encode_slices(const rmd_extent *extents, uint32_t slices)
         json_t *entry = json_pack("{s:I, s:I, s:s}", "offset", (json_int_t)extent->offset, "count",
                                   (json_int_t)extent->count, "header_checksum",
                                   rmd_checksum_text(extent->header_checksum).text);
-        list = rmd_list_with(list, entry);
+        rmd_json_append(&list, entry);
     }
     return list;
 }
@@ -90,9 +87,9 @@ static rmd_status decode_axis(json_t *axes, int axis, rmd_box *box, rmd_damage *
     RMD_TRY(rmd_get_choice(object, "low_face", FACES, &low_face, damage));
     RMD_TRY(rmd_get_choice(object, "high_face", FACES, &high_face, damage));
     double edge = box->high[axis] - box->low[axis];
-    if (edge < SMALLEST || edge > LARGEST)
-        return RMD_MANIFEST_FAULT(damage, "the box's edge in %s must be from %g to %g", AXES[axis], SMALLEST,
-                                  LARGEST);
+    if (edge < RMD_SMALLEST || edge > RMD_LARGEST)
+        return RMD_MANIFEST_FAULT(damage, "the box's edge in %s must be from %g to %g", AXES[axis],
+                                  RMD_SMALLEST, RMD_LARGEST);
     if ((low_face == RMD_FACE_PERIODIC) != (high_face == RMD_FACE_PERIODIC))
         return RMD_MANIFEST_FAULT(damage, "the box is periodic at only one face in %s", AXES[axis]);
     box->faces[axis][0] = (rmd_face)low_face;
@@ -104,7 +101,7 @@ static rmd_status decode_one_species(json_t *object, rmd_species *species, rmd_d
 {
     json_t *velocity;
     int64_t atoms;
-    RMD_TRY(rmd_get_real(object, "mass", SMALLEST, LARGEST, &species->mass, damage));
+    RMD_TRY(rmd_get_real(object, "mass", RMD_SMALLEST, RMD_LARGEST, &species->mass, damage));
     RMD_TRY(rmd_get_integer(object, "atoms", 0, RMD_MAX_ID, &atoms, damage));
     RMD_TRY(rmd_get_flag(object, "held", &species->held, damage));
     RMD_TRY(rmd_get_object(object, "velocity", &velocity, damage));
@@ -136,7 +133,7 @@ static rmd_status decode_model(json_t *object, rmd_contents *contents, rmd_damag
     json_t *axes, *potential, *species = json_object_get(object, "species");
     int64_t atoms, every;
     unsigned units, precision;
-    RMD_TRY(rmd_get_choice(object, "units", UNITS, &units, damage));
+    RMD_TRY(rmd_get_choice(object, "units", RMD_UNITS_NAMES, &units, damage));
     RMD_TRY(rmd_get_object(object, "box", &axes, damage));
     for (int axis = 0; axis < 3; axis++) {
         RMD_TRY(decode_axis(axes, axis, &model->box, damage));
@@ -146,10 +143,10 @@ static rmd_status decode_model(json_t *object, rmd_contents *contents, rmd_damag
     /* The density follows from the box, so the limits of a case's values do not hold for it. */
     RMD_TRY(rmd_get_real(object, "density", DBL_MIN, DBL_MAX, &model->density, damage));
     RMD_TRY(rmd_get_integer(object, "seed", INT64_MIN, INT64_MAX, &model->seed, damage));
-    RMD_TRY(rmd_get_real(object, "timestep", SMALLEST, LARGEST, &model->timestep, damage));
-    RMD_TRY(rmd_get_real(object, "skin", 0, LARGEST, &model->skin, damage));
+    RMD_TRY(rmd_get_real(object, "timestep", RMD_SMALLEST, RMD_LARGEST, &model->timestep, damage));
+    RMD_TRY(rmd_get_real(object, "skin", 0, RMD_LARGEST, &model->skin, damage));
     RMD_TRY(rmd_get_integer(object, "every", 1, RMD_MAX_EVERY, &every, damage));
-    RMD_TRY(rmd_get_choice(object, "precision", PRECISIONS, &precision, damage));
+    RMD_TRY(rmd_get_choice(object, "precision", RMD_PRECISION_NAMES, &precision, damage));
     model->units = (rmd_units)units;
     model->atoms = (uint64_t)atoms;
     model->every = (uint32_t)every;
@@ -212,6 +209,8 @@ static rmd_status decode_slices(json_t *list, rmd_contents *contents, rmd_damage
         RMD_TRY(decode_extent(json_array_get(list, slice), slice, &contents->extents[slice], damage));
         contents->file_order[slice] = contents->extents[slice];
         manifest->counts[slice] = contents->extents[slice].count;
+        manifest->atoms += manifest->counts[slice];
+        manifest->largest_count = RMD_MAX(manifest->largest_count, manifest->counts[slice]);
     }
     return check_layout(contents, damage);
 }

@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "formats/checkpoint_json.h"
 #include "formats/checkpoint_seal.h"
+#include "formats/terms.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ static json_t *encode_embedding(const rmd_potential *potential)
 {
     json_t *curves = json_array();
     for (uint32_t i = 0; i < potential->species; i++)
-        curves = rmd_list_with(curves, encode_curve(&potential->embedding[i]));
+        rmd_json_append(&curves, encode_curve(&potential->embedding[i]));
     return json_pack("{s:f, s:o}", "last_density", potential->last_density, "embedding", curves);
 }
 
@@ -42,7 +43,7 @@ json_t *rmd_potential_encode(const rmd_potential *potential)
     json_t *pairs = json_array();
     for (uint32_t i = 0; i < potential->species; i++)
         for (uint32_t j = 0; j < potential->species; j++)
-            pairs = rmd_list_with(pairs, encode_pair(potential->form, rmd_potential_pair(potential, i, j)));
+            rmd_json_append(&pairs, encode_pair(potential->form, rmd_potential_pair(potential, i, j)));
     uint64_t checksum = rmd_checksum(rmd_potential_cubics(potential), rmd_cubics_bytes(potential));
     json_t *object = json_pack("{s:s, s:f, s:b, s:b, s:I, s:s, s:o}", "form", FORMS[potential->form],
                                "cutoff", potential->cutoff, "shift", potential->shift, "tail",
@@ -112,7 +113,7 @@ rmd_status rmd_potential_decode(json_t *object, uint32_t species, rmd_contents *
     contents->cubic_count = (uint32_t)cubics;
     RMD_TRY(rmd_potential_create((rmd_form)form, species, 0, &contents->potential));
     rmd_potential *potential = contents->potential;
-    RMD_TRY(rmd_get_real(object, "cutoff", 1e-30, 1e30, &potential->cutoff, damage));
+    RMD_TRY(rmd_get_real(object, "cutoff", RMD_SMALLEST, RMD_LARGEST, &potential->cutoff, damage));
     RMD_TRY(rmd_get_flag(object, "shift", &potential->shift, damage));
     RMD_TRY(rmd_get_flag(object, "tail", &potential->tail, damage));
     for (uint32_t i = 0; i < species * species; i++)

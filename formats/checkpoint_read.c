@@ -29,17 +29,12 @@ struct rmd_checkpoint {
     double lag; /* of the blocks read so far; NAN before the first */
 };
 
-static rmd_status cannot_read(const char *path)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", path, strerror(errno));
-}
-
 static rmd_status check_directory(const char *path, rmd_damage *damage)
 {
     struct stat about;
     if (stat(path, &about) != 0)
         return errno == ENOENT || errno == ENOTDIR ? RMD_DAMAGED(damage, "it does not exist")
-                                                   : cannot_read(path);
+                                                   : rmd_cannot("read", path);
     if (!S_ISDIR(about.st_mode))
         return RMD_DAMAGED(damage,
                            "it is a file, but a checkpoint is a directory that holds " RMD_MANIFEST_FILE
@@ -58,7 +53,7 @@ static rmd_status source_open(source *file, const char *directory, rmd_damage *d
                            file->name);
     struct stat about;
     if (file->descriptor < 0 || fstat(file->descriptor, &about) != 0)
-        return cannot_read(file->path);
+        return rmd_cannot("read", file->path);
     if (!S_ISREG(about.st_mode))
         return RMD_DAMAGED(damage, "%s is not a regular file", file->name);
     file->bytes = (uint64_t)about.st_size;
@@ -75,7 +70,7 @@ static rmd_status source_read(const source *file, uint64_t offset, void *data, s
         else if (got == 0)
             return RMD_DAMAGED(damage, "%s was cut short while it was being read", file->name);
         else if (errno != EINTR)
-            return cannot_read(file->path);
+            return rmd_cannot("read", file->path);
     }
     return RMD_OK;
 }
@@ -282,10 +277,7 @@ rmd_status rmd_checkpoint_read(rmd_checkpoint *checkpoint, uint32_t slice, rmd_b
 /* Room for any block's payload, or NULL. */
 static void *allocate_payload(const rmd_manifest *manifest)
 {
-    uint64_t largest = 1;
-    for (uint32_t slice = 0; slice < manifest->slices; slice++)
-        largest = RMD_MAX(largest, manifest->counts[slice]);
-    return calloc(largest, RMD_ATOM_BYTES);
+    return calloc(RMD_MAX(manifest->largest_count, 1), RMD_ATOM_BYTES);
 }
 
 rmd_status rmd_checkpoint_verify(rmd_checkpoint *checkpoint, rmd_damage *damage)

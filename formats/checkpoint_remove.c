@@ -8,11 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static rmd_status cannot_remove(const char *path)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot remove %s: %s", path, strerror(errno));
-}
-
 /* POSIX allows either for a directory that is not empty. */
 static bool is_occupied(int error)
 {
@@ -34,17 +29,17 @@ static rmd_status dismantle(const char *directory, bool *stays)
         char path[PATH_MAX];
         RMD_TRY(rmd_path(path, "%s/%s", directory, names[i]));
         if (unlink(path) != 0 && errno != ENOENT && errno != EISDIR)
-            return cannot_remove(path);
+            return rmd_cannot("remove", path);
     }
     *stays = rmdir(directory) != 0;
-    return *stays && !is_occupied(errno) ? cannot_remove(directory) : RMD_OK;
+    return *stays && !is_occupied(errno) ? rmd_cannot("remove", directory) : RMD_OK;
 }
 
 rmd_status rmd_checkpoint_remove(const char *path)
 {
     struct stat about;
     if (lstat(path, &about) != 0)
-        return errno == ENOENT ? RMD_OK : cannot_remove(path);
+        return errno == ENOENT ? RMD_OK : rmd_cannot("remove", path);
     if (!S_ISDIR(about.st_mode))
         return RMD_OK;
 
@@ -59,6 +54,6 @@ rmd_status rmd_checkpoint_remove(const char *path)
         return dismantle(path, &stays);
     RMD_TRY(dismantle(draft, &stays));
     if (stays && rename(draft, path) != 0)
-        return RMD_FAIL(RMD_MACHINE, "cannot rename %s: %s", draft, strerror(errno));
+        return rmd_cannot("rename", draft);
     return RMD_OK;
 }

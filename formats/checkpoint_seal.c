@@ -36,7 +36,7 @@ static void make_seal(const char *text, size_t bytes, char seal[SEAL_BYTES + 1])
     snprintf(seal, SEAL_BYTES + 1, SEAL_START "%.16s\",", rmd_checksum_text(checksum).text);
 }
 
-rmd_status rmd_seal(const json_t *object, char **text, size_t *bytes)
+rmd_status rmd_seal_manifest(const json_t *object, char **text, size_t *bytes)
 {
     /* The seal takes the place of the object's opening brace. */
     size_t dumped = json_dumpb(object, NULL, 0, DUMP_FLAGS);

@@ -10,7 +10,7 @@
 rmd_text rmd_checksum_text(uint64_t checksum);
 
 /* `object` is not empty. On RMD_OK the caller frees *text. */
-rmd_status rmd_seal(const struct json_t *object, char **text, size_t *bytes);
+rmd_status rmd_seal_manifest(const struct json_t *object, char **text, size_t *bytes);
 /* On RMD_OK the caller owns a reference to *object. */
 rmd_status rmd_unseal(const char *text, size_t bytes, struct json_t **object, rmd_damage *damage);
 

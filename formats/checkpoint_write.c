@@ -30,11 +30,6 @@ struct rmd_checkpoint_writer {
     rmd_extent *extents; /* by slice */
 };
 
-static rmd_status cannot_write(const char *path)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", path, strerror(errno));
-}
-
 static rmd_status start_draft(rmd_checkpoint_writer *writer, const char *path)
 {
     RMD_TRY(rmd_path(writer->path, "%s", path));
@@ -42,10 +37,10 @@ static rmd_status start_draft(rmd_checkpoint_writer *writer, const char *path)
     RMD_TRY(rmd_path(writer->blocks, "%s/" RMD_BLOCKS_FILE, writer->draft));
     RMD_TRY(rmd_checkpoint_remove(writer->draft));
     if (mkdir(writer->draft, 0777) != 0 && errno != EEXIST)
-        return cannot_write(writer->draft);
+        return rmd_cannot("write", writer->draft);
     writer->has_draft = true;
     writer->descriptor = open(writer->blocks, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return writer->descriptor < 0 ? cannot_write(writer->blocks) : RMD_OK;
+    return writer->descriptor < 0 ? rmd_cannot("write", writer->blocks) : RMD_OK;
 }
 
 /* Whatever went wrong first is the caller's status; a failure here is only logged. */
@@ -80,9 +75,11 @@ rmd_status rmd_checkpoint_begin(const char *path, uint32_t slices, rmd_checkpoin
 /* Where the call does not exist, the fsync at the end does all the work. */
 static rmd_status write_back(const rmd_checkpoint_writer *writer, off_t offset, unsigned flags)
 {
-    if (sync_file_range(writer->descriptor, offset, STRIDE_BYTES, flags) != 0 && errno != ENOSYS &&
-        errno != EOPNOTSUPP)
-        return cannot_write(writer->blocks);
+    rmd_pulse_mode before = rmd_pulse_switch(RMD_SYNCING);
+    int result = sync_file_range(writer->descriptor, offset, STRIDE_BYTES, flags);
+    rmd_pulse_switch(before);
+    if (result != 0 && errno != ENOSYS && errno != EOPNOTSUPP)
+        return rmd_cannot("write", writer->blocks);
     return RMD_OK;
 }
 
@@ -177,7 +174,7 @@ rmd_status rmd_manifest_write(const char *directory, const rmd_manifest *manifes
     json_t *object;
     RMD_TRY(rmd_path(path, "%s/" RMD_MANIFEST_FILE, directory));
     RMD_TRY(rmd_manifest_encode(manifest, extents, &object));
-    rmd_status status = rmd_seal(object, &text, &bytes);
+    rmd_status status = rmd_seal_manifest(object, &text, &bytes);
     if (status == RMD_OK)
         status = check_readable(directory, object, bytes);
     if (status == RMD_OK)
@@ -200,10 +197,10 @@ static rmd_status write_cubics(const rmd_checkpoint_writer *writer, const rmd_po
 static rmd_status close_blocks(rmd_checkpoint_writer *writer)
 {
     if (rmd_pulse_fsync(writer->descriptor) != 0)
-        return cannot_write(writer->blocks);
+        return rmd_cannot("write", writer->blocks);
     int descriptor = writer->descriptor;
     writer->descriptor = -1;
-    return close(descriptor) == 0 ? RMD_OK : cannot_write(writer->blocks);
+    return close(descriptor) == 0 ? RMD_OK : rmd_cannot("write", writer->blocks);
 }
 
 static rmd_status publish(rmd_checkpoint_writer *writer, const rmd_manifest *manifest)

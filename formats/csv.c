@@ -20,16 +20,11 @@
 
 enum { COPY_BYTES = 1 << 14 };
 
-static rmd_status cannot_write(const rmd_csv *csv)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", csv->path, strerror(errno));
-}
-
 /* For reading too, so that its rows can be had back if it loses its name. */
 static rmd_status open_file(rmd_csv *csv)
 {
     csv->file = fopen(csv->path, "a+e");
-    return csv->file ? RMD_OK : cannot_write(csv);
+    return csv->file ? RMD_OK : rmd_cannot("write", csv->path);
 }
 
 /* Splits a line at its commas. */
@@ -72,13 +67,13 @@ static rmd_status rewrite(rmd_csv *csv, char *old_header, FILE *from)
     RMD_TRY(rmd_path(draft, "%s" RMD_DRAFT_SUFFIX, csv->path));
     FILE *to = fseeko(from, (off_t)strlen(old_header), SEEK_SET) == 0 ? fopen(draft, "we") : NULL;
     if (!to)
-        return cannot_write(csv);
+        return rmd_cannot("write", csv->path);
     rearrange(csv, old_header, from, to);
     csv->length = (uint64_t)ftello(to);
     bool failed = ferror(from) || ferror(to);
     if (fclose(to) == 0 && !failed)
         return rmd_draft_publish(csv->path);
-    rmd_status status = cannot_write(csv);
+    rmd_status status = rmd_cannot("write", csv->path);
     unlink(draft);
     return status;
 }
@@ -93,7 +88,7 @@ static rmd_status keep_rows(rmd_csv *csv, FILE *file)
     for (int next = 0; rows < csv->rows && (next = getc_unlocked(file)) != EOF;)
         rows += next == '\n';
     if (ferror(file))
-        return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", csv->path, strerror(errno));
+        return rmd_cannot("read", csv->path);
     if (rows < csv->rows)
         return RMD_OK;
     if (strncmp(header + rmd_mark_bytes(header), "step,", strlen("step,")) != 0)
@@ -105,7 +100,7 @@ static rmd_status keep_rows(rmd_csv *csv, FILE *file)
     if (strncmp(header, csv->header, length) != 0 || header[length] != '\n')
         return rewrite(csv, header, file);
     csv->length = (uint64_t)ftello(file);
-    return truncate(csv->path, (off_t)csv->length) == 0 ? RMD_OK : cannot_write(csv);
+    return truncate(csv->path, (off_t)csv->length) == 0 ? RMD_OK : rmd_cannot("write", csv->path);
 }
 
 rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, const char *header,
@@ -116,7 +111,7 @@ rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, c
     csv->rows = rows;
     FILE *file = rows > 0 ? fopen(csv->path, "re") : NULL;
     if (rows > 0 && !file && errno != ENOENT)
-        return cannot_write(csv);
+        return rmd_cannot("write", csv->path);
     if (file) {
         rmd_status status = keep_rows(csv, file);
         fclose(file);
@@ -127,7 +122,7 @@ rmd_status rmd_csv_open(rmd_csv *csv, const char *directory, const char *name, c
     if (rows > 0)
         rmd_warn("%s is missing or was cut short, so it starts again from the checkpoint's step", csv->path);
     csv->rows = 0;
-    return unlink(csv->path) == 0 || errno == ENOENT ? RMD_OK : cannot_write(csv);
+    return unlink(csv->path) == 0 || errno == ENOENT ? RMD_OK : rmd_cannot("write", csv->path);
 }
 
 rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t count)
@@ -144,7 +139,7 @@ rmd_status rmd_csv_add(rmd_csv *csv, int64_t step, const double *values, size_t 
     csv->last.step = step;
     csv->last.count = RMD_MIN(count, RMD_COUNT_OF(csv->last.values));
     memcpy(csv->last.values, values, csv->last.count * sizeof *values);
-    return ferror(csv->file) ? cannot_write(csv) : RMD_OK;
+    return ferror(csv->file) ? rmd_cannot("write", csv->path) : RMD_OK;
 }
 
 rmd_status rmd_csv_flush(rmd_csv *csv, bool durably)
@@ -156,7 +151,7 @@ rmd_status rmd_csv_flush(rmd_csv *csv, bool durably)
         return RMD_MACHINE;
     if (fflush(csv->file) != 0 || fstat(fileno(csv->file), &info) != 0 ||
         (durably && rmd_pulse_fsync(fileno(csv->file)) != 0))
-        return cannot_write(csv);
+        return rmd_cannot("write", csv->path);
     csv->length = (uint64_t)info.st_size;
     return RMD_OK;
 }
@@ -188,7 +183,7 @@ rmd_status rmd_csv_reclaim(rmd_csv *csv)
     RMD_TRY(rmd_draft_close(&draft, copy_rows(csv, &draft)));
     bool replaced = rename(csv->path, aside) == 0;
     if (!replaced && errno != ENOENT)
-        return cannot_write(csv);
+        return rmd_cannot("write", csv->path);
     RMD_TRY(rmd_draft_publish(csv->path));
     if (replaced)
         rmd_warn("%s was replaced while running; its rows are back, and the other file is %s", csv->path,

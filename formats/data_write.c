@@ -1,8 +1,10 @@
 #include "formats/data_write.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/rows.h"
+#include "formats/terms.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,11 +27,9 @@ static rmd_status start_draft(const char *path, const char *text)
  * single Lennard-Jones species. */
 static void print_title(char *title, const rmd_model *model, int64_t step)
 {
-    static const char *const units[] = {
-        [RMD_UNITS_LJ] = "lj", [RMD_UNITS_METAL] = "metal", [RMD_UNITS_REAL] = "real"};
     const rmd_pair *pair = rmd_potential_pair(model->potential, 0, 0);
     int length = sprintf(title, "LAMMPS data file from ringmd, step %" PRId64 ", units = %s", step,
-                         units[model->units]);
+                         RMD_UNITS_NAMES[model->units]);
     if (model->potential->form == RMD_FORM_LJ && model->potential->species == 1)
         sprintf(title + length, ", lj/cut with epsilon %s sigma %s cutoff %s", rmd_exact(pair->epsilon).text,
                 rmd_exact(pair->sigma).text, rmd_exact(pair->cutoff).text);
@@ -88,9 +88,7 @@ static rmd_status append_file(const char *path, int source)
     do
         sent = sendfile(draft.descriptor, source, NULL, COPY_BYTES);
     while (sent > 0 || (sent < 0 && errno == EINTR));
-    return rmd_draft_close(
-        &draft,
-        sent == 0 ? RMD_OK : RMD_FAIL(RMD_MACHINE, "cannot write %s: %s", draft.path, strerror(errno)));
+    return rmd_draft_close(&draft, sent == 0 ? RMD_OK : rmd_cannot("write", draft.path));
 }
 
 rmd_status rmd_data_write_finish(const char *path, const char *scratch, const rmd_model *model, int64_t step,
@@ -104,7 +102,7 @@ rmd_status rmd_data_write_finish(const char *path, const char *scratch, const rm
     RMD_TRY(rmd_path(name, "%s" RMD_DRAFT_SUFFIX, scratch));
     int velocities = open(name, O_RDONLY | O_CLOEXEC);
     if (velocities < 0)
-        return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", name, strerror(errno));
+        return rmd_cannot("read", name);
     rmd_status status = append_file(path, velocities);
     close(velocities);
     return status;

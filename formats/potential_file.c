@@ -1,6 +1,7 @@
 #include "formats/potential_file.h"
 
 #include "formats/number.h"
+#include "formats/terms.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -19,14 +20,12 @@ static const char *units_tag(const rmd_lines *lines)
 
 rmd_status rmd_potential_file_begin(rmd_lines *lines, rmd_units units, double *factor)
 {
-    static const char *const names[] = {
-        [RMD_UNITS_LJ] = "lj", [RMD_UNITS_METAL] = "metal", [RMD_UNITS_REAL] = "real"};
     RMD_TRY(rmd_lines_next(lines));
     if (lines->ended)
         return RMD_FAIL(RMD_INPUT, "%s: the file is empty", lines->path);
     const char *tag = units_tag(lines);
     *factor = tag ? 1 : NAN;
-    if (!tag || strcasecmp(tag, names[units]) == 0)
+    if (!tag || strcasecmp(tag, RMD_UNITS_NAMES[units]) == 0)
         return RMD_OK;
     if (units == RMD_UNITS_REAL && strcasecmp(tag, "metal") == 0)
         *factor = KCAL_PER_MOL_IN_EV;
@@ -36,8 +35,8 @@ rmd_status rmd_potential_file_begin(rmd_lines *lines, rmd_units units, double *f
         return RMD_BAD_LINE(
             lines,
             "the file is in %.80s units, and system.units is %s; only metal and real convert to each other",
-            tag, names[units]);
-    rmd_note("%s: converting energies from %s to %s units", lines->path, tag, names[units]);
+            tag, RMD_UNITS_NAMES[units]);
+    rmd_note("%s: converting energies from %s to %s units", lines->path, tag, RMD_UNITS_NAMES[units]);
     return RMD_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "formats/sheet.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "formats/lines.h"
 
@@ -17,18 +18,13 @@ static rmd_status refuse(const rmd_sheet *sheet, const char *cause)
     return RMD_FAIL(RMD_INPUT, "%s:%" PRIu64 ": %s", sheet->path, sheet->line, cause);
 }
 
-static rmd_status cannot_read(const rmd_sheet *sheet)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", sheet->path, strerror(errno));
-}
-
 /* Leaves out the line's end. */
 static rmd_status read_line(rmd_sheet *sheet, char *line, int bytes)
 {
     sheet->line++;
     sheet->ended = !fgets(line, bytes, sheet->file) || feof(sheet->file);
     if (sheet->ended)
-        return ferror(sheet->file) ? cannot_read(sheet) : RMD_OK;
+        return ferror(sheet->file) ? rmd_cannot("read", sheet->path) : RMD_OK;
     char *end = strchr(line, '\n');
     if (!end)
         return refuse(sheet, "the line is too long, or is not text");
@@ -47,7 +43,7 @@ rmd_status rmd_sheet_open(rmd_sheet *sheet, const char *path, const char *start)
 {
     *sheet = (rmd_sheet){.path = path, .file = fopen(path, "re"), .ended = true};
     if (!sheet->file)
-        return errno == ENOENT ? RMD_OK : cannot_read(sheet);
+        return errno == ENOENT ? RMD_OK : rmd_cannot("read", sheet->path);
     RMD_TRY(read_line(sheet, sheet->header, sizeof sheet->header));
     if (sheet->ended)
         return RMD_OK;

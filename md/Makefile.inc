@@ -1,12 +1,13 @@
 MD_LIBS = libmd.a
 noinst_LIBRARIES += libmd.a
-libmd_a_SOURCES = md/agenda.c md/agenda.h md/baths.h md/cells.c md/cells.h md/details.c md/details.h \
-	md/kernels.h md/laws.h md/migrate.h md/model.h md/observables.h md/observe.h md/pairs.h md/physics.c \
-	md/physics.h md/potential.h md/region.h md/report.c md/report.h md/room.c md/room.h md/slots.c \
-	md/slots.h md/state.h md/step.h md/tiles.h md/units.h md/worker.c md/worker.h md/cpu/cpu.c md/cpu/cpu.h \
-	md/cpu/isa.h md/cpu/laws.h md/cpu/list.h md/cpu/move.h md/cpu/observe.c md/cpu/observe.h md/cpu/portable.c \
-	md/cpu/sort.c md/cpu/sort.h md/cpu/step.h md/cpu/templates.h md/cuda/cuda.c md/cuda/cuda.h \
-	md/cuda/images.S md/cuda/launch.h
+libmd_a_SOURCES = md/agenda.c md/agenda.h md/baths.h md/cells.c md/cells.h md/census.c md/census.h \
+	md/details.c md/details.h md/fate.h md/kernels.h md/laws.h md/migrate.h md/model.h md/motif.c md/motif.h \
+	md/observables.h md/observe.h md/pairs.h md/physics.c md/physics.h md/potential.c md/potential.h \
+	md/recipe.c md/recipe.h md/region.h md/report.c md/report.h md/room.c md/room.h md/shuffle.h md/sites.h \
+	md/slots.c md/slots.h md/start.c md/start.h md/state.h md/step.h md/tiles.h md/units.h md/worker.c \
+	md/worker.h md/cpu/cpu.c md/cpu/cpu.h md/cpu/isa.h md/cpu/laws.h md/cpu/list.h md/cpu/move.h \
+	md/cpu/observe.c md/cpu/observe.h md/cpu/portable.c md/cpu/sort.c md/cpu/sort.h md/cpu/step.h \
+	md/cpu/templates.h md/cuda/cuda.c md/cuda/cuda.h md/cuda/images.S md/cuda/launch.h
 
 # Each vector width is compiled with its own flags, and chosen at run time.
 if X86_64
@@ -26,6 +27,6 @@ CLEANFILES += md/cuda/kernels.fatbin
 md/cuda/images.$(OBJEXT): md/cuda/kernels.fatbin
 md/cuda/kernels.fatbin: $(MD_CUDA_FILES) md/cuda/launch.h md/baths.h md/cells.h md/details.h md/laws.h \
 	md/migrate.h md/model.h md/motif.h md/observables.h md/observe.h md/pairs.h md/potential.h md/region.h \
-	md/state.h md/step.h md/tiles.h blocks/block.h base/inline.h
+	md/state.h md/step.h md/tiles.h md/units.h blocks/block.h base/inline.h
 	$(AM_V_GEN)$(MKDIR_P) md/cuda && $(NVCC_COMPILE) -o $@ $(srcdir)/md/cuda/kernels.cu
 endif

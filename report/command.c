@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "daemon/commands.h"
 #include "daemon/directory.h"
+#include "daemon/lock.h"
 #include "report/curves.h"
 #include "report/gather.h"
 #include "report/html.h"
@@ -74,7 +75,7 @@ rmd_status rmd_command_report(const rmd_options *options)
     RMD_TRY(rmd_path(thermo_path, "%s%s" RMD_THERMO_FILE, directory, slash));
     rmd_status status = rmd_sheet_open(&thermo, thermo_path, RMD_THERMO_START);
     if (status == RMD_OK)
-        status = rmd_report_gather(directory, &thermo, &data);
+        status = rmd_page_gather(directory, &thermo, &data);
     if (status == RMD_OK)
         status = write_report(path, data, &thermo);
     if (status == RMD_OK)

@@ -1,8 +1,8 @@
 #include "report/curves.h"
 
 #include "base/log.h"
+#include "daemon/json.h"
 #include "report/drift.h"
-#include "report/pieces.h"
 #include "report/trace.h"
 
 #include <inttypes.h>
@@ -62,13 +62,13 @@ static json_t *describe(const curves *self, const rmd_sheet *sheet)
                      "conserved", rmd_trace_json(&self->conserved), "drift", rmd_drift_json(&self->drift));
 }
 
-rmd_status rmd_report_curves(rmd_sheet *sheet, rmd_extent *extent, json_t **out)
+rmd_status rmd_curves_gather(rmd_sheet *sheet, rmd_row_range *extent, json_t **out)
 {
     curves *self = calloc(1, sizeof *self + sheet->columns * sizeof self->traces[0]);
     if (!self)
         return RMD_NO_MEMORY();
     rmd_status status = add_rows(self, sheet);
-    *extent = (rmd_extent){self->conserved.rows, self->conserved.first.step, self->conserved.last.step};
+    *extent = (rmd_row_range){self->conserved.rows, self->conserved.first.step, self->conserved.last.step};
     *out = status == RMD_OK ? describe(self, sheet) : NULL;
     free(self);
     return status == RMD_OK && !*out ? RMD_NO_MEMORY() : status;

@@ -12,9 +12,9 @@
 typedef struct {
     uint64_t rows;
     int64_t first_step, last_step;
-} rmd_extent;
+} rmd_row_range;
 
 /* Reads the sheet to its end. On RMD_OK the caller owns *out, which is JSON's null if there are no rows. */
-rmd_status rmd_report_curves(rmd_sheet *sheet, rmd_extent *extent, json_t **out);
+rmd_status rmd_curves_gather(rmd_sheet *sheet, rmd_row_range *extent, json_t **out);
 
 #endif

@@ -38,14 +38,6 @@ rmd_status rmd_density_of_grid(const char *path, rmd_picture *picture)
     return status;
 }
 
-uint64_t rmd_density_atom_count(const rmd_manifest *manifest)
-{
-    uint64_t atoms = 0;
-    for (uint32_t slice = 0; slice < manifest->slices; slice++)
-        atoms += manifest->counts[slice];
-    return atoms;
-}
-
 static void choose_cells(const rmd_box *box, uint64_t atoms, rmd_picture *picture)
 {
     double lengths[3];
@@ -105,12 +97,9 @@ static void add_atoms(rmd_picture *picture, const rmd_box *box, const void *payl
 rmd_status rmd_density_of_atoms(rmd_checkpoint *checkpoint, rmd_picture *picture, rmd_damage *damage)
 {
     const rmd_manifest *manifest = rmd_checkpoint_manifest(checkpoint);
-    uint64_t most = 1;
-    for (uint32_t slice = 0; slice < manifest->slices; slice++)
-        most = RMD_MAX(most, manifest->counts[slice]);
-    void *payload = malloc(rmd_payload_bytes(most));
+    void *payload = malloc(rmd_payload_bytes(RMD_MAX(manifest->largest_count, 1)));
     rmd_status status = payload ? RMD_OK : RMD_NO_MEMORY();
-    choose_cells(&manifest->model.box, rmd_density_atom_count(manifest), picture);
+    choose_cells(&manifest->model.box, manifest->atoms, picture);
     for (uint32_t slice = 0; status == RMD_OK && slice < manifest->slices; slice++) {
         rmd_block_header header;
         status = rmd_checkpoint_read(checkpoint, slice, &header, payload, damage);

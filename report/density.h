@@ -8,6 +8,5 @@
 rmd_status rmd_density_of_grid(const char *path, rmd_picture *picture);
 /* Reads every block, with memory for one. */
 rmd_status rmd_density_of_atoms(rmd_checkpoint *checkpoint, rmd_picture *picture, rmd_damage *damage);
-uint64_t rmd_density_atom_count(const rmd_manifest *manifest);
 
 #endif

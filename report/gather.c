@@ -3,13 +3,14 @@
 #include "base/log.h"
 #include "config.h"
 #include "daemon/directory.h"
+#include "daemon/intervals.h"
+#include "daemon/json.h"
 #include "daemon/means.h"
 #include "daemon/runtime.h"
 #include "daemon/settings.h"
 #include "daemon/socket.h"
 #include "report/curves.h"
 #include "report/density.h"
-#include "report/pieces.h"
 #include "report/profiles.h"
 
 #include <errno.h>
@@ -85,7 +86,7 @@ static rmd_status read_checkpoint(gatherer *self, json_t **out)
     RMD_TRY(rmd_checkpoint_refuse(path, rmd_checkpoint_open(path, &self->checkpoint, &damage), &damage));
     const rmd_manifest *manifest = rmd_checkpoint_manifest(self->checkpoint);
     *out = json_pack("{s:I, s:b, s:O?}", "step", (json_int_t)manifest->step, "too_large",
-                     rmd_density_atom_count(manifest) > MOST_PICTURED_ATOMS, "warnings",
+                     manifest->atoms > MOST_PICTURED_ATOMS, "warnings",
                      json_object_get(manifest->run, "warnings"));
     return RMD_OK;
 }
@@ -94,7 +95,7 @@ static rmd_status read_profiles(gatherer *self, json_t **out)
 {
     char path[PATH_MAX];
     RMD_TRY(rmd_path(path, "%s/" RMD_PROFILE_FILE, self->directory));
-    return rmd_report_profiles(path, self->c.output.profile.bins, self->average_from, out);
+    return rmd_profiles_gather(path, self->c.output.profile.bins, self->average_from, out);
 }
 
 static json_t *picture_from(const rmd_picture *picture, const char *source, int64_t step)
@@ -124,7 +125,7 @@ static rmd_status read_grid(gatherer *self, json_t **out)
 static rmd_status read_atoms(gatherer *self, json_t **out)
 {
     const rmd_manifest *manifest = self->checkpoint ? rmd_checkpoint_manifest(self->checkpoint) : NULL;
-    if (!manifest || rmd_density_atom_count(manifest) > MOST_PICTURED_ATOMS)
+    if (!manifest || manifest->atoms > MOST_PICTURED_ATOMS)
         return RMD_OK;
     rmd_damage damage = {""};
     rmd_picture *picture = calloc(1, sizeof *picture);
@@ -137,7 +138,7 @@ static rmd_status read_atoms(gatherer *self, json_t **out)
 
 /* Those of the summary, if it has any. A run that has not come as far as output.average_from gets those of
  * the second half of its steps. */
-static rmd_status add_means(gatherer *self, const char *path, const rmd_extent *extent)
+static rmd_status add_means(gatherer *self, const char *path, const rmd_row_range *extent)
 {
     json_t *summary = part_of(self, "summary");
     json_t *means = json_object_get(summary, "means");
@@ -149,7 +150,7 @@ static rmd_status add_means(gatherer *self, const char *path, const rmd_extent *
         rmd_json_put(&self->data, "means", json_incref(means));
     } else {
         if (early)
-            self->average_from = extent->first_step + (extent->last_step - extent->first_step) / 2;
+            self->average_from = rmd_half_way(extent->first_step, extent->last_step);
         rmd_status status = rmd_means_of(path, self->average_from, &means);
         rmd_json_put(&self->data, "means", means);
         RMD_TRY(status);
@@ -197,12 +198,12 @@ static rmd_status add_case(gatherer *self)
 /* The summary comes before the tables: if there is one, they are complete. */
 static rmd_status gather(gatherer *self, rmd_sheet *thermo)
 {
-    rmd_extent extent;
+    rmd_row_range extent;
     json_t *curves = NULL;
     add_part(self, "summary", read_summary);
     RMD_TRY(add_identity(self));
     RMD_TRY(add_case(self));
-    RMD_TRY(rmd_report_curves(thermo, &extent, &curves));
+    RMD_TRY(rmd_curves_gather(thermo, &extent, &curves));
     rmd_json_put(&self->data, "thermo", curves);
     RMD_TRY(add_means(self, thermo->path, &extent));
     add_part(self, "profiles", read_profiles);
@@ -214,7 +215,7 @@ static rmd_status gather(gatherer *self, rmd_sheet *thermo)
     return self->data ? RMD_OK : RMD_NO_MEMORY();
 }
 
-rmd_status rmd_report_gather(const char *directory, rmd_sheet *thermo, json_t **out)
+rmd_status rmd_page_gather(const char *directory, rmd_sheet *thermo, json_t **out)
 {
     char path[PATH_MAX];
     gatherer self = {.directory = directory};

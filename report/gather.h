@@ -9,6 +9,6 @@
 
 /* `thermo` is the directory's open thermo.csv. A fault of that file or of the case is a failure. Any other
  * part that cannot be read is left out, with a warning. On RMD_OK the caller owns *out. */
-rmd_status rmd_report_gather(const char *directory, rmd_sheet *thermo, json_t **out);
+rmd_status rmd_page_gather(const char *directory, rmd_sheet *thermo, json_t **out);
 
 #endif

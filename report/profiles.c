@@ -5,8 +5,8 @@
 
 #include "base/inline.h"
 #include "base/log.h"
+#include "daemon/json.h"
 #include "formats/sheet.h"
-#include "report/pieces.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -132,7 +132,7 @@ static rmd_status read_all(reader *self, json_t **out)
     return *out ? RMD_OK : RMD_NO_MEMORY();
 }
 
-rmd_status rmd_report_profiles(const char *path, int64_t bins, int64_t average_from, json_t **out)
+rmd_status rmd_profiles_gather(const char *path, int64_t bins, int64_t average_from, json_t **out)
 {
     reader self = {.bins = bins, .average_from = average_from, .stride = 1, .kept = json_array()};
     average *values = NULL;

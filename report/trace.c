@@ -1,6 +1,6 @@
 #include "report/trace.h"
 
-#include "report/pieces.h"
+#include "daemon/json.h"
 
 #include <stdbool.h>
 

@@ -2,8 +2,8 @@
  *
  * The calling threads never enter a library. They leave jobs (jobs.h) and mail (council.h) in the transport
  * and sleep, and a back end's own threads carry both. */
-#ifndef RMD_BACKEND_H
-#define RMD_BACKEND_H
+#ifndef RMD_TRANSPORT_BACKEND_H
+#define RMD_TRANSPORT_BACKEND_H
 
 #include "transport/council.h"
 #include "transport/jobs.h"
@@ -19,11 +19,11 @@ typedef struct {
     void (*wake)(rmd_transport *transport);
     /* Ends the threads and frees `state`, however far the opening came. May be NULL. */
     void (*close)(rmd_transport *transport);
-} rmd_backend;
+} rmd_transport_backend;
 
 struct rmd_transport {
     /* Fixed once the transport is open. */
-    const rmd_backend *backend;
+    const rmd_transport_backend *backend;
     void *state; /* the back end's */
     unsigned rank, ranks, rails;
     bool reaches_gpu;
@@ -35,8 +35,8 @@ struct rmd_transport {
 };
 
 /* A transport with one rail and no `state`. On RMD_OK the caller owns *out. */
-rmd_status rmd_transport_create(const rmd_backend *backend, unsigned rank, unsigned ranks, double timeout,
-                                rmd_transport **out);
+rmd_status rmd_transport_create(const rmd_transport_backend *backend, unsigned rank, unsigned ranks,
+                                double timeout, rmd_transport **out);
 
 /* Carries out the open jobs of a ring of one, on the calling thread. */
 void rmd_self_start_job(rmd_transport *transport);

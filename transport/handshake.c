@@ -10,8 +10,8 @@ static const rmd_preamble PREAMBLE = {.magic = "ringmd ring", .protocol = 1};
 /* What a code is made for. It is the first thing signed. */
 typedef enum { FOR_HELLO, FOR_ANSWER, FOR_CALLER_FRAMES, FOR_LISTENER_FRAMES } purpose;
 
-_Static_assert(RMD_PROOF_BYTES == crypto_auth_BYTES && sizeof(rmd_key) == crypto_auth_KEYBYTES, "sizes");
-_Static_assert(sizeof(rmd_key) == crypto_auth_BYTES, "a code serves as the key of a seal");
+_Static_assert(RMD_PROOF_BYTES == crypto_auth_BYTES && sizeof(rmd_secret) == crypto_auth_KEYBYTES, "sizes");
+_Static_assert(sizeof(rmd_secret) == crypto_auth_BYTES, "a code serves as the key of a seal");
 _Static_assert(sizeof(rmd_handshake) == 48 + 148 + 116 && sizeof(rmd_frame) == 40, "no padding");
 
 const char *rmd_decision_text(rmd_decision decision)
@@ -31,7 +31,7 @@ const char *rmd_decision_text(rmd_decision decision)
 }
 
 /* Signs the first `bytes` of the handshake. With a key of the right size, crypto_auth cannot fail. */
-static void sign(const rmd_handshake *shake, size_t bytes, purpose use, const rmd_key *key,
+static void sign(const rmd_handshake *shake, size_t bytes, purpose use, const rmd_secret *key,
                  unsigned char code[RMD_PROOF_BYTES])
 {
     unsigned char text[1 + sizeof *shake] = {(unsigned char)use};
@@ -39,7 +39,7 @@ static void sign(const rmd_handshake *shake, size_t bytes, purpose use, const rm
     (void)crypto_auth(code, text, 1 + bytes, key->bytes);
 }
 
-static bool is_proved(const rmd_handshake *shake, size_t proof_offset, purpose use, const rmd_key *key)
+static bool is_proved(const rmd_handshake *shake, size_t proof_offset, purpose use, const rmd_secret *key)
 {
     unsigned char expected[RMD_PROOF_BYTES];
     sign(shake, proof_offset, use, key, expected);
@@ -78,7 +78,7 @@ void rmd_handshake_challenge(rmd_handshake *shake, const unsigned char nonce[RMD
     memcpy(shake->challenge.nonce, nonce, RMD_NONCE_BYTES);
 }
 
-rmd_decision rmd_handshake_check_hello(const rmd_handshake *shake, const rmd_key *key,
+rmd_decision rmd_handshake_check_hello(const rmd_handshake *shake, const rmd_secret *key,
                                        const rmd_identity *self)
 {
     rmd_decision decision = check_preamble(&shake->hello.preamble);
@@ -89,7 +89,7 @@ rmd_decision rmd_handshake_check_hello(const rmd_handshake *shake, const rmd_key
     return compare(&shake->hello, self);
 }
 
-void rmd_handshake_answer(rmd_handshake *shake, const rmd_key *key, const rmd_identity *self,
+void rmd_handshake_answer(rmd_handshake *shake, const rmd_secret *key, const rmd_identity *self,
                           rmd_decision decision)
 {
     shake->answer = (rmd_answer){.preamble = PREAMBLE, .decision = decision};
@@ -104,7 +104,7 @@ rmd_decision rmd_handshake_check_challenge(const rmd_handshake *shake)
     return check_preamble(&shake->challenge.preamble);
 }
 
-void rmd_handshake_hello(rmd_handshake *shake, const rmd_key *key, const rmd_identity *self,
+void rmd_handshake_hello(rmd_handshake *shake, const rmd_secret *key, const rmd_identity *self,
                          const unsigned char nonce[RMD_NONCE_BYTES])
 {
     shake->hello = (rmd_hello){.preamble = PREAMBLE, .caller = *self, .wanted_rank = 0};
@@ -112,7 +112,7 @@ void rmd_handshake_hello(rmd_handshake *shake, const rmd_key *key, const rmd_ide
     sign(shake, offsetof(rmd_handshake, hello.proof), FOR_HELLO, key, shake->hello.proof);
 }
 
-rmd_decision rmd_handshake_check_answer(const rmd_handshake *shake, const rmd_key *key)
+rmd_decision rmd_handshake_check_answer(const rmd_handshake *shake, const rmd_secret *key)
 {
     const rmd_answer *answer = &shake->answer;
     rmd_decision decision = check_preamble(&answer->preamble);
@@ -127,7 +127,7 @@ rmd_decision rmd_handshake_check_answer(const rmd_handshake *shake, const rmd_ke
     return compare(&shake->hello, &answer->listener);
 }
 
-void rmd_handshake_seals(const rmd_handshake *shake, const rmd_key *key, rmd_seal *from_caller,
+void rmd_handshake_seals(const rmd_handshake *shake, const rmd_secret *key, rmd_seal *from_caller,
                          rmd_seal *from_listener)
 {
     from_caller->frames = from_listener->frames = 0;

@@ -73,20 +73,20 @@ const char *rmd_decision_text(rmd_decision decision);
 
 /* The listener's side. A caller who has not proved the key gets an answer that tells nothing else. */
 void rmd_handshake_challenge(rmd_handshake *shake, const unsigned char nonce[RMD_NONCE_BYTES]);
-rmd_decision rmd_handshake_check_hello(const rmd_handshake *shake, const rmd_key *key,
+rmd_decision rmd_handshake_check_hello(const rmd_handshake *shake, const rmd_secret *key,
                                        const rmd_identity *self);
-void rmd_handshake_answer(rmd_handshake *shake, const rmd_key *key, const rmd_identity *self,
+void rmd_handshake_answer(rmd_handshake *shake, const rmd_secret *key, const rmd_identity *self,
                           rmd_decision decision);
 
 /* The side of the caller, who always wants rank 0. */
 rmd_decision rmd_handshake_check_challenge(const rmd_handshake *shake);
-void rmd_handshake_hello(rmd_handshake *shake, const rmd_key *key, const rmd_identity *self,
+void rmd_handshake_hello(rmd_handshake *shake, const rmd_secret *key, const rmd_identity *self,
                          const unsigned char nonce[RMD_NONCE_BYTES]);
-rmd_decision rmd_handshake_check_answer(const rmd_handshake *shake, const rmd_key *key);
+rmd_decision rmd_handshake_check_answer(const rmd_handshake *shake, const rmd_secret *key);
 
 /* One direction of a connection after its handshake. */
 typedef struct {
-    rmd_key key;
+    rmd_secret key;
     uint64_t frames;
 } rmd_seal;
 
@@ -96,7 +96,7 @@ typedef struct {
     unsigned char proof[RMD_PROOF_BYTES];
 } rmd_frame;
 
-void rmd_handshake_seals(const rmd_handshake *shake, const rmd_key *key, rmd_seal *from_caller,
+void rmd_handshake_seals(const rmd_handshake *shake, const rmd_secret *key, rmd_seal *from_caller,
                          rmd_seal *from_listener);
 rmd_frame rmd_frame_sign(rmd_seal *seal, const rmd_mail *mail);
 /* Whether room may be made for the frame's content. */

@@ -4,7 +4,7 @@
 #include "base/pulse.h"
 #include "transport/backend.h"
 
-static void open_job(rmd_transport *transport, rmd_job_kind kind, const rmd_job *job)
+static void open_job(rmd_transport *transport, rmd_job_kind kind, const rmd_transport_job *job)
 {
     rmd_job_slot *slot = &transport->jobs.slots[kind];
     unsigned rails = kind == RMD_JOB_PEEK || transport->ranks == 1 ? 1 : transport->rails;
@@ -15,7 +15,7 @@ static void open_job(rmd_transport *transport, rmd_job_kind kind, const rmd_job 
 }
 
 /* Returns the job's size in job->bytes. */
-static rmd_status run_job(rmd_transport *transport, rmd_job_kind kind, rmd_job *job)
+static rmd_status run_job(rmd_transport *transport, rmd_job_kind kind, rmd_transport_job *job)
 {
     rmd_job_slot *slot = &transport->jobs.slots[kind];
     pthread_mutex_lock(&transport->lock);
@@ -52,13 +52,13 @@ static rmd_status check_turn(rmd_transport *transport, rmd_job_kind kind, size_t
 
 rmd_status rmd_transport_send(rmd_transport *transport, const void *label, const void *payload, size_t bytes)
 {
-    rmd_job job = {.label = (void *)label, .payload = (void *)payload, .bytes = bytes};
+    rmd_transport_job job = {.label = (void *)label, .payload = (void *)payload, .bytes = bytes};
     return run_job(transport, RMD_JOB_SEND, &job);
 }
 
 rmd_status rmd_transport_peek(rmd_transport *transport, void *label, size_t *bytes)
 {
-    rmd_job job = {.label = label};
+    rmd_transport_job job = {.label = label};
     RMD_TRY(check_turn(transport, RMD_JOB_PEEK, &job.bytes));
     RMD_TRY(run_job(transport, RMD_JOB_PEEK, &job));
     *bytes = job.bytes;
@@ -67,7 +67,7 @@ rmd_status rmd_transport_peek(rmd_transport *transport, void *label, size_t *byt
 
 rmd_status rmd_transport_take(rmd_transport *transport, void *payload)
 {
-    rmd_job job = {.payload = payload};
+    rmd_transport_job job = {.payload = payload};
     RMD_TRY(check_turn(transport, RMD_JOB_TAKE, &job.bytes));
     return run_job(transport, RMD_JOB_TAKE, &job);
 }
@@ -80,7 +80,7 @@ uint64_t rmd_transport_rail_bytes(rmd_transport *transport, unsigned rail)
     return bytes;
 }
 
-bool rmd_job_claim(rmd_transport *transport, rmd_job_kind kind, unsigned rail, rmd_job *job)
+bool rmd_job_claim(rmd_transport *transport, rmd_job_kind kind, unsigned rail, rmd_transport_job *job)
 {
     rmd_job_slot *slot = &transport->jobs.slots[kind];
     unsigned bit = 1U << rail;

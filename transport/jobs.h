@@ -12,10 +12,10 @@ typedef struct {
     void *label;    /* read by a send, filled by a peek */
     void *payload;  /* read by a send, filled by a take */
     size_t bytes;   /* of the payload; a peek finds it out */
-} rmd_job;
+} rmd_transport_job;
 
 typedef struct {
-    rmd_job job;
+    rmd_transport_job job;
     unsigned unclaimed, held, unfinished; /* sets of rails, a bit each */
 } rmd_job_slot;
 
@@ -25,7 +25,7 @@ typedef struct {
 } rmd_jobs;
 
 /* Any thread, without the lock. False if there is no new job for this rail. Only rail 0 gets peeks. */
-bool rmd_job_claim(rmd_transport *transport, rmd_job_kind kind, unsigned rail, rmd_job *job);
+bool rmd_job_claim(rmd_transport *transport, rmd_job_kind kind, unsigned rail, rmd_transport_job *job);
 /* Releases a job whose part is done. `bytes` is what the rail moved; for a peek, the size of the payload. */
 void rmd_job_complete(rmd_transport *transport, rmd_job_kind kind, unsigned rail, size_t bytes);
 /* Releases whatever the rail holds, once the ring has ended and the library has let go of the buffers. */

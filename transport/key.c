@@ -27,7 +27,7 @@ static rmd_status read_file(const char *path, unsigned char *content, size_t roo
     return status;
 }
 
-static rmd_status derive(const char *path, const unsigned char *content, size_t bytes, rmd_key *key)
+static rmd_status derive(const char *path, const unsigned char *content, size_t bytes, rmd_secret *key)
 {
     while (bytes > 0 && (content[bytes - 1] == '\n' || content[bytes - 1] == '\r'))
         bytes--;
@@ -42,7 +42,7 @@ static rmd_status derive(const char *path, const unsigned char *content, size_t 
     return RMD_OK;
 }
 
-rmd_status rmd_key_read(const char *path, rmd_key *key)
+rmd_status rmd_key_read(const char *path, rmd_secret *key)
 {
     if (!path || !path[0])
         return RMD_FAIL(RMD_INPUT, "a UCX ring needs ring.key_file, a secret that all its ranks share");

@@ -8,9 +8,9 @@ enum { RMD_KEY_FILE_LEAST = 16, RMD_KEY_FILE_MOST = 4096 }; /* bytes, line ends 
 
 typedef struct {
     unsigned char bytes[32];
-} rmd_key;
+} rmd_secret;
 
 /* The key is a hash of the file's content. Also makes libsodium ready for the rest of this folder. */
-rmd_status rmd_key_read(const char *path, rmd_key *key);
+rmd_status rmd_key_read(const char *path, rmd_secret *key);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct rmd_link rmd_link;
 /* What all links of a rank share. It outlasts them. */
 typedef struct {
     uv_loop_t *loop;
-    rmd_key key;
+    rmd_secret key;
     rmd_identity self;
     void *owner;
     /* On a listener: whether a caller who has proved the key may have this rank. */

@@ -24,7 +24,7 @@ static const double GOOD_PARTING_SECONDS = 10, BAD_PARTING_SECONDS = 0.5;
 
 struct rmd_meeting {
     rmd_transport *transport;
-    rmd_place place;
+    rmd_seat place;
     rmd_link_host host;
     int bell;
     bool has_loop, has_thread;
@@ -323,7 +323,7 @@ static rmd_status open_loop(rmd_meeting *meeting)
                  : RMD_OK;
 }
 
-rmd_status rmd_meeting_create(rmd_transport *transport, const rmd_place *place, const rmd_key *key,
+rmd_status rmd_meeting_create(rmd_transport *transport, const rmd_seat *place, const rmd_secret *key,
                               rmd_meeting **out)
 {
     rmd_meeting *meeting = *out = calloc(1, sizeof *meeting + transport->ranks * sizeof(rmd_link *));

@@ -11,7 +11,7 @@
 typedef struct rmd_meeting rmd_meeting;
 
 /* Takes this rank's port. The caller owns *out, unless that is NULL, even after a failure. */
-rmd_status rmd_meeting_create(rmd_transport *transport, const rmd_place *place, const rmd_key *key,
+rmd_status rmd_meeting_create(rmd_transport *transport, const rmd_seat *place, const rmd_secret *key,
                               rmd_meeting **out);
 /* Starts the thread, and waits up to `timeout` for all ranks. */
 rmd_status rmd_meeting_form(rmd_meeting *meeting, double timeout);

@@ -192,7 +192,7 @@ static void close_mpi(rmd_transport *transport)
     free_state(transport->state);
 }
 
-static const rmd_backend backend = {
+static const rmd_transport_backend backend = {
     .name = "mpi", .start_job = ring_bell, .wake = ring_bell, .close = close_mpi};
 
 static rmd_status start_mpi(rmd_mpi_wire *wire, int *rank, int *ranks)

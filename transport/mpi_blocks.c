@@ -22,7 +22,7 @@ typedef struct {
     heading heading;
     MPI_Request heading_request;
     bool active; /* a payload is under way */
-    rmd_job job;
+    rmd_transport_job job;
     size_t chunks, started, finished;
     MPI_Request requests[WINDOW];
 } flow;
@@ -31,7 +31,7 @@ struct rmd_mpi_blocks {
     rmd_mpi_wire *wire;
     flow out, in;
     bool peeking;
-    rmd_job peek;
+    rmd_transport_job peek;
 
     /* After the ring's end. */
     bool stopped;

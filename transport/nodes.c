@@ -158,7 +158,7 @@ static rmd_address listening_address(const rmd_address *addresses, unsigned coun
     return own;
 }
 
-rmd_status rmd_nodes_locate(const rmd_ring_options *options, rmd_place *place)
+rmd_status rmd_nodes_locate(const rmd_ring_options *options, rmd_seat *place)
 {
     unsigned count = options->node_count;
     if (count == 0)

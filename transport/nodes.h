@@ -20,10 +20,10 @@ typedef struct {
     unsigned rank;
     rmd_address own;   /* to listen on */
     rmd_address chair; /* rank 0's */
-} rmd_place;
+} rmd_seat;
 
 /* Looks names up, which may take a while. */
-rmd_status rmd_nodes_locate(const rmd_ring_options *options, rmd_place *place);
+rmd_status rmd_nodes_locate(const rmd_ring_options *options, rmd_seat *place);
 
 /* HOST:PORT, in numbers. */
 rmd_address_name rmd_address_text(const rmd_address *address);

@@ -19,7 +19,7 @@ static void show_label(rmd_transport *transport)
 
 static void hand_over_payload(rmd_transport *transport)
 {
-    rmd_job take, send;
+    rmd_transport_job take, send;
     if (!rmd_job_claim(transport, RMD_JOB_TAKE, 0, &take))
         return;
     /* A take follows a peek, so its send is waiting, unless the ring has just failed. */
@@ -39,6 +39,6 @@ void rmd_self_start_job(rmd_transport *transport)
 
 rmd_status rmd_transport_open_self(rmd_transport **out)
 {
-    static const rmd_backend self = {.name = "self", .start_job = rmd_self_start_job};
+    static const rmd_transport_backend self = {.name = "self", .start_job = rmd_self_start_job};
     return rmd_transport_create(&self, 0, 1, 0, out);
 }

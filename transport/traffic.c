@@ -53,7 +53,7 @@ static rmd_flight *next_flight(rmd_traffic *traffic, rmd_flow *flow)
     return NULL;
 }
 
-static rmd_stripe own_stripe(const rmd_traffic *traffic, const rmd_job *job)
+static rmd_stripe own_stripe(const rmd_traffic *traffic, const rmd_transport_job *job)
 {
     return rmd_stripe_of(job->bytes, traffic->rail, traffic->transport->rails);
 }

@@ -28,7 +28,7 @@ typedef struct {
 /* One direction. */
 typedef struct {
     bool active;
-    rmd_job job;
+    rmd_transport_job job;
     rmd_stripe rest; /* not yet under way */
     rmd_flight chunks[RMD_WINDOW], label;
 } rmd_flow;
@@ -49,7 +49,7 @@ typedef struct {
 
     rmd_flow out, in;
     bool peeking;
-    rmd_job peek;
+    rmd_transport_job peek;
     uint64_t taken;
     rmd_offer offers[2 * (RMD_WINDOW + 1)];
     rmd_flight heartbeat;

@@ -16,8 +16,8 @@ static rmd_status create_condition(pthread_cond_t *condition)
     return error ? RMD_FAIL(RMD_MACHINE, "pthread_cond_init: %s", strerror(error)) : RMD_OK;
 }
 
-rmd_status rmd_transport_create(const rmd_backend *backend, unsigned rank, unsigned ranks, double timeout,
-                                rmd_transport **out)
+rmd_status rmd_transport_create(const rmd_transport_backend *backend, unsigned rank, unsigned ranks,
+                                double timeout, rmd_transport **out)
 {
     *out = NULL;
     if (ranks > 1 && !(timeout > 0))

@@ -38,7 +38,8 @@ static void close_ucx(rmd_transport *transport)
     free(state);
 }
 
-static const rmd_backend backend = {.name = "ucx", .start_job = wake_rails, .wake = wake, .close = close_ucx};
+static const rmd_transport_backend backend = {
+    .name = "ucx", .start_job = wake_rails, .wake = wake, .close = close_ucx};
 
 static rmd_status open_rails(rmd_transport *transport, const rmd_ring_options *options)
 {
@@ -58,14 +59,14 @@ static rmd_status open_rails(rmd_transport *transport, const rmd_ring_options *o
 }
 
 /* All that needs no other rank. The port comes first, lest UCX pick it for one of its own. */
-static rmd_status prepare(rmd_transport *transport, const rmd_ring_options *options, const rmd_place *place)
+static rmd_status prepare(rmd_transport *transport, const rmd_ring_options *options, const rmd_seat *place)
 {
     rmd_ucx_state *state = transport->state = calloc(1, sizeof *state);
     if (!state)
         return RMD_NO_MEMORY();
     if (options->rail_count > 0)
         transport->rails = options->rail_count;
-    rmd_key key;
+    rmd_secret key;
     RMD_TRY(rmd_key_read(options->key_file, &key));
     rmd_status status = rmd_meeting_create(transport, place, &key, &state->meeting);
     sodium_memzero(&key, sizeof key);
@@ -98,7 +99,7 @@ static rmd_status prove_rails(rmd_transport *transport)
     return rmd_transport_gather(transport, &nothing, 0, &nothing);
 }
 
-static rmd_status join_ring(rmd_transport *transport, const rmd_ring_options *options, const rmd_place *place)
+static rmd_status join_ring(rmd_transport *transport, const rmd_ring_options *options, const rmd_seat *place)
 {
     rmd_status status = prepare(transport, options, place);
     if (status == RMD_OK)
@@ -120,7 +121,7 @@ rmd_status rmd_transport_open_ucx(const rmd_ring_options *options, rmd_transport
     if (options->rail_count > RMD_MAX_RAILS)
         return RMD_FAIL(RMD_INPUT, "ring.rails names %u devices, and %d is the most", options->rail_count,
                         RMD_MAX_RAILS);
-    rmd_place place;
+    rmd_seat place;
     rmd_transport *transport;
     RMD_TRY(rmd_nodes_locate(options, &place));
     RMD_TRY(rmd_transport_create(&backend, place.rank, options->node_count, options->timeout, &transport));
@@ -136,7 +137,7 @@ rmd_status rmd_transport_open_ucx(const rmd_ring_options *options, rmd_transport
 
 rmd_status rmd_ucx_find_rank(const rmd_ring_options *options, unsigned *rank)
 {
-    rmd_place place;
+    rmd_seat place;
     RMD_TRY(rmd_nodes_locate(options, &place));
     *rank = place.rank;
     return RMD_OK;

@@ -1,10 +1,10 @@
 #include "vtk/grid_read.h"
 
+#include "base/file.h"
 #include "base/inline.h"
 #include "base/log.h"
 #include "vtk/xml.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
@@ -29,18 +29,13 @@ static rmd_status damaged(const rmd_vtk_grid_reader *reader)
     return RMD_FAIL(RMD_INPUT, "%s is damaged, or is not a grid that ringmd wrote", reader->path);
 }
 
-static rmd_status cannot_read(const rmd_vtk_grid_reader *reader)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", reader->path, strerror(errno));
-}
-
 /* Moves *place past what it reads. */
 static rmd_status read_at(const rmd_vtk_grid_reader *reader, uint64_t *place, void *data, uint64_t bytes)
 {
     ssize_t got = *place < INT64_MAX / 2 ? pread(reader->descriptor, data, bytes, (off_t)*place) : 0;
     *place += bytes;
     if (got < 0)
-        return cannot_read(reader);
+        return rmd_cannot("read", reader->path);
     return (uint64_t)got == bytes ? RMD_OK : damaged(reader);
 }
 
@@ -98,7 +93,7 @@ static rmd_status read_shape(rmd_vtk_grid_reader *reader, rmd_vtk_grid *grid)
 {
     static const char *const axes[] = {"x", "y", "z"};
     if (pread(reader->descriptor, reader->front, FRONT_BYTES, 0) < 0)
-        return cannot_read(reader);
+        return rmd_cannot("read", reader->path);
     const char *extent = after(reader->front, "<RectilinearGrid WholeExtent=\"");
     const char *data = after(after(extent, "<AppendedData encoding=\"raw\">"), "_");
     if (!data)
@@ -133,7 +128,7 @@ rmd_status rmd_vtk_grid_open(const char *path, rmd_vtk_grid *grid, rmd_vtk_grid_
         return RMD_NO_MEMORY();
     reader->path = path;
     reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    rmd_status status = reader->descriptor < 0 ? cannot_read(reader) : read_shape(reader, grid);
+    rmd_status status = reader->descriptor < 0 ? rmd_cannot("read", reader->path) : read_shape(reader, grid);
     if (status == RMD_OK)
         *out = reader;
     else

@@ -6,6 +6,7 @@
 #include "vtk/particles.h"
 
 #include "base/checksum.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "vtk/points.h"
 #include "vtk/xml.h"
@@ -89,7 +90,7 @@ static rmd_status open_workspace(workspace *work, rmd_vtk_particles *writer, rmd
     RMD_TRY(rmd_draft_reopen(&work->scratch, writer->info.scratch));
     work->scratch_reader = open(work->scratch.path, O_RDONLY | O_CLOEXEC);
     if (work->scratch_reader < 0)
-        return RMD_FAIL(RMD_MACHINE, "cannot read %s: %s", work->scratch.path, strerror(errno));
+        return rmd_cannot("read", work->scratch.path);
     work->points = reallocarray(NULL, work->room, sizeof *work->points);
     work->chunks = reallocarray(NULL, chunks * RMD_VTK_COLUMNS, sizeof *work->chunks);
     work->raw = reallocarray(NULL, team ? rmd_team_size(team) : 1, sizeof *work->raw);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/pulse.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -18,20 +19,15 @@
     "  <Collection>\n"
 #define CLOSING "  </Collection>\n</VTKFile>\n"
 
-static rmd_status cannot(const char *action, const char *path)
-{
-    return RMD_FAIL(RMD_MACHINE, "cannot %s %s: %s", action, path, strerror(errno));
-}
-
 /* The file is synced because a checkpoint may record its length. */
 static rmd_status replace_end(int descriptor, const char *path, uint64_t length, const char *text)
 {
     size_t bytes = strlen(text);
     if (lseek(descriptor, (off_t)length, SEEK_SET) < 0)
-        return cannot("seek in", path);
+        return rmd_cannot("seek in", path);
     RMD_TRY(rmd_write_all(descriptor, path, text, bytes));
-    if (ftruncate(descriptor, (off_t)(length + bytes)) != 0 || fdatasync(descriptor) != 0)
-        return cannot("write", path);
+    if (ftruncate(descriptor, (off_t)(length + bytes)) != 0 || rmd_pulse_fsync(descriptor) != 0)
+        return rmd_cannot("write", path);
     return RMD_OK;
 }
 
@@ -48,12 +44,12 @@ static rmd_status end_with(const char *path, uint64_t length, const char *text)
 {
     int descriptor = open(path, O_WRONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return cannot("write", path);
+        return rmd_cannot("write", path);
     rmd_status status = replace_end(descriptor, path, length, text);
     if (status != RMD_OK)
         restore_closing(descriptor, path, length);
     if (close(descriptor) != 0 && status == RMD_OK)
-        status = cannot("write", path);
+        status = rmd_cannot("write", path);
     return status;
 }
 
@@ -76,11 +72,11 @@ rmd_status rmd_vtk_series_cut(const char *path, uint64_t *length)
         struct stat file;
         bool found = stat(path, &file) == 0;
         if (!found && errno != ENOENT)
-            return cannot("examine", path);
+            return rmd_cannot("examine", path);
         if (found && (uint64_t)file.st_size >= *length)
             return end_with(path, *length, CLOSING);
         rmd_warn("%s is %s, so the series starts anew", path, found ? "cut short" : "missing");
         *length = 0;
     }
-    return unlink(path) == 0 || errno == ENOENT ? RMD_OK : cannot("remove", path);
+    return unlink(path) == 0 || errno == ENOENT ? RMD_OK : rmd_cannot("remove", path);
 }

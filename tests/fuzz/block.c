@@ -34,7 +34,7 @@ static bool next_label(wire *from, rmd_label *label, size_t *bytes)
 static void deliver(rmd_transport *transport)
 {
     wire *from = transport->state;
-    rmd_job job;
+    rmd_transport_job job;
     if (rmd_job_claim(transport, RMD_JOB_TAKE, 0, &job)) {
         REQUIRE(fuzz_take(&from->rest, job.payload, job.bytes));
         rmd_job_complete(transport, RMD_JOB_TAKE, 0, job.bytes);
@@ -108,7 +108,7 @@ static void offer_piece(fuzz_input input)
 
 bool fuzz_block(fuzz_input input)
 {
-    static const rmd_backend backend = {.name = "fuzz", .start_job = deliver};
+    static const rmd_transport_backend backend = {.name = "fuzz", .start_job = deliver};
     rmd_device *device = NULL;
     rmd_transport *transport = NULL;
     offer_piece(input);

@@ -77,7 +77,7 @@ static void write_manifest(json_t *manifest, json_t *given)
     char *text = NULL;
     size_t bytes = 0;
     (void)json_object_update_missing(json_object_get(json_object_get(manifest, "run"), "given"), given);
-    REQUIRE(rmd_seal(manifest, &text, &bytes) == RMD_OK);
+    REQUIRE(rmd_seal_manifest(manifest, &text, &bytes) == RMD_OK);
     fuzz_write(CHECKPOINT "/" RMD_MANIFEST_FILE, text, bytes);
     free(text);
 }

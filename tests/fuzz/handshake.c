@@ -12,7 +12,7 @@
 
 enum { FOR_HELLO, FOR_ANSWER };
 
-static const rmd_key KEY = {{1, 2, 3}};
+static const rmd_secret KEY = {{1, 2, 3}};
 static const unsigned char NONCE[RMD_NONCE_BYTES] = {7};
 static const rmd_identity LISTENER = {0, 3, 2, "1.0"}, CALLER = {2, 3, 2, "1.0"};
 
@@ -88,7 +88,7 @@ static rmd_mail *read_mail(fuzz_input *input, rmd_seal *seal, unsigned peer)
 /* Mail may end the ring, but only with a verdict that is a status. */
 static bool hear_frames(fuzz_input input, rmd_seal *seal, const rmd_identity *self, unsigned peer)
 {
-    static const rmd_backend nowhere = {.name = "fuzz"};
+    static const rmd_transport_backend nowhere = {.name = "fuzz"};
     rmd_transport *transport = NULL;
     rmd_status verdict = RMD_OK;
     REQUIRE(rmd_transport_create(&nowhere, self->rank, self->ranks, 60, &transport) == RMD_OK);

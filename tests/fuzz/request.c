@@ -4,6 +4,7 @@
 #include "daemon/changes.h"
 #include "daemon/desk.h"
 #include "daemon/history.h"
+#include "daemon/intervals.h"
 #include "daemon/reply.h"
 #include "daemon/settings.h"
 #include "daemon/system.h"
@@ -31,7 +32,7 @@ typedef struct {
     rmd_allowance allowance;
     rmd_control control;
     rmd_vitals vitals;
-    rmd_identity identity;
+    rmd_rank_facts identity;
     rmd_desk desk;
 } run;
 

@@ -1,6 +1,7 @@
 /* What follows the parsers: a file that they accept must give a run that can start, or a refusal. */
 #include "tests/fuzz/fuzz.h"
 
+#include "daemon/intervals.h"
 #include "daemon/settings.h"
 #include "daemon/sizing.h"
 #include "daemon/system.h"

@@ -5,7 +5,6 @@
         browser.evaluate("document.title")
 """
 
-import base64
 import fcntl
 import json
 import os
@@ -140,9 +139,3 @@ class Browser:
     def requested(self):
         urls = [request["request"]["url"] for request in self.heard("Network.requestWillBeSent")]
         return [url for url in urls if not url.startswith("data:")]
-
-    def screenshot(self, path):
-        """Of the whole page, for looking at a change."""
-        self.resize(*self.evaluate("[innerWidth, document.documentElement.scrollHeight]"))
-        self.settle()
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

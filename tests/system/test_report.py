@@ -173,7 +173,7 @@ def test_the_means_stages_and_case_are_the_run_s(browser, slab):
         assert (remark == "") == expected["converged"]
     stages = of_chart(page, "stages-chart", "[chart.data.labels, chart.data.datasets[0].data]")
     assert {label.split(":")[0]: seconds for label, seconds in zip(*stages)} == slab.summary["stage_seconds"]
-    assert text_of(page, "#case pre") == (slab.directory / "case.ini").read_text()
+    assert text_of(page, "#case pre") == (slab.directory / "case.ini").read_text().split("\n", 1)[1]
     assert text_of(page, "#status") == "finished"
     assert re.search(r"(?s)Chart\.js Contributors.*MIT License", text_of(page, "#library")[:300])
 
@@ -317,7 +317,7 @@ def test_text_stays_text(browser, ringmd):
     assert text_of(page, "#directory") == str(result.directory)
     assert text_of(page, "#overview .alert") == summary["error"]
     assert texts_of(page, "#warnings p") == summary["warnings"]
-    assert text_of(page, "#case pre") == (result.directory / "case.ini").read_text()
+    assert text_of(page, "#case pre") == (result.directory / "case.ini").read_text().split("\n", 1)[1]
     assert markup in text_of(page, "#case table")
     assert lines_of(page, "profile-density")[1][0] == name
 

@@ -306,6 +306,21 @@ def test_overwrite_removes_every_kind_of_output_and_nothing_else(ringmd):
     assert sorted(tree(result.directory)) == sorted([*mine, "case.ini", "summary.json", "thermo.csv"])
 
 
+@pytest.mark.parametrize("options", [[], ["--resume"], ["--overwrite"]], ids=str)
+def test_a_case_of_the_user_is_not_taken_for_a_result(ringmd, options):
+    path = ringmd.write_case(MELT | {"output.directory": "."}, "case.ini")
+    before = path.read_text()
+    assert "ringmd did not write" in ringmd.call("run", "case.ini", *options).expect(2).log
+    assert path.read_text() == before
+
+
+def test_a_run_that_died_before_its_first_row_starts_afresh(ringmd):
+    died = ringmd.run(MELT, name=NAME)
+    for name in ("thermo.csv", "summary.json"):
+        (died.directory / name).unlink()
+    assert "starts afresh" in resume(ringmd, MELT).log
+
+
 def test_two_runs_never_share_a_directory(ringmd):
     case = MELT | {"run.steps": "forever", "run.threads": 1, "output.directory": "shared"}
     with RESIDENT.start(ringmd, case) as first:

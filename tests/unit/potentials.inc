@@ -3,4 +3,4 @@ TESTS += tests/unit/test_potentials
 
 tests_unit_test_potentials_SOURCES = tests/unit/test_potentials.c tests/unit/sandbox.c tests/unit/sandbox.h
 tests_unit_test_potentials_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
-tests_unit_test_potentials_LDADD = libpotentials.a libformats.a libbase.a $(ZLIB_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_potentials_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)

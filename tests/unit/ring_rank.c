@@ -533,7 +533,7 @@ static void wake_intruder(rmd_transport *outsider)
 
 static void intrude(player *self)
 {
-    static const rmd_backend lone_rail = {
+    static const rmd_transport_backend lone_rail = {
         .name = "intruder", .start_job = wake_intruder, .wake = wake_intruder};
     const rmd_ucx_state *target = self->ring->state;
     rmd_card card = *rmd_rail_card(target->rails[0]);

@@ -16,7 +16,7 @@
 
 #include <cmocka.h>
 
-static const rmd_key KEY = {{1, 2, 3}};
+static const rmd_secret KEY = {{1, 2, 3}};
 static const rmd_identity CHAIR = {0, 3, 2, "1.0"}, MEMBER = {2, 3, 2, "1.0"};
 
 static rmd_handshake shake_hands(const rmd_identity *caller, const rmd_identity *listener)
@@ -68,7 +68,7 @@ static void every_bit_of_the_handshake_counts(void **state)
 static void a_wrong_key_learns_nothing_and_a_reflection_fails(void **state)
 {
     (void)state;
-    const rmd_key other = {{1, 2, 4}};
+    const rmd_secret other = {{1, 2, 4}};
     const unsigned char zeros[sizeof(rmd_identity)] = {0};
     rmd_handshake shake = shake_hands(&MEMBER, &CHAIR);
     memcpy(shake.answer.proof, shake.hello.proof, RMD_PROOF_BYTES);
@@ -102,7 +102,7 @@ static void a_frame_holds_once_and_in_one_direction(void **state)
     assert_false(rmd_frame_plausible(&(rmd_frame){.bytes = RMD_NOTE_BYTES + 1}));
 }
 
-static rmd_status read_key(const char *content, size_t bytes, rmd_key *key)
+static rmd_status read_key(const char *content, size_t bytes, rmd_secret *key)
 {
     char path[64];
     int file = memfd_create("key", 0);
@@ -117,7 +117,7 @@ static void a_key_file_is_read_without_its_line_end(void **state)
 {
     (void)state;
     static const char huge[3 * RMD_KEY_FILE_MOST];
-    rmd_key plain, key;
+    rmd_secret plain, key;
     assert_int_equal(read_key("0123456789abcdef", 16, &plain), RMD_OK);
     assert_int_equal(read_key("0123456789abcdef\n", 17, &key), RMD_OK);
     assert_memory_equal(&key, &plain, sizeof key);
@@ -135,7 +135,7 @@ static void a_key_file_is_read_without_its_line_end(void **state)
 }
 
 /* Only compares numbers: nothing is looked up or contacted. */
-static rmd_status locate(const char *first, const char *second, int rank, rmd_place *place)
+static rmd_status locate(const char *first, const char *second, int rank, rmd_seat *place)
 {
     const char *const nodes[] = {first, second};
     return rmd_nodes_locate(&(rmd_ring_options){.nodes = nodes, .node_count = 2, .rank = rank}, place);
@@ -144,7 +144,7 @@ static rmd_status locate(const char *first, const char *second, int rank, rmd_pl
 static void a_rank_finds_its_place(void **state)
 {
     (void)state;
-    rmd_place place;
+    rmd_seat place;
     assert_int_equal(locate("[2001:db8::1]:7000", "127.0.0.1:7001", -1, &place), RMD_OK);
     assert_int_equal(place.rank, 1);
     assert_string_equal(rmd_address_text(&place.chair).text, "[2001:db8::1]:7000");

@@ -77,10 +77,10 @@ static void expect_hang_up(int connection)
     close(connection);
 }
 
-static rmd_key key_of(const ring *self)
+static rmd_secret key_of(const ring *self)
 {
     char path[PATH_MAX];
-    rmd_key key;
+    rmd_secret key;
     assert_int_equal(rmd_path(path, "%s/key", self->folder), RMD_OK);
     assert_int_equal(rmd_key_read(path, &key), RMD_OK);
     return key;
@@ -91,7 +91,7 @@ static rmd_decision call_as(const ring *self, unsigned rank, rmd_handshake *shak
 {
     const rmd_identity identity = {rank, self->ranks, self->rails, PACKAGE_VERSION};
     const unsigned char nonce[RMD_NONCE_BYTES] = {1};
-    rmd_key key = key_of(self);
+    rmd_secret key = key_of(self);
     *connection = call(self, 0, shake);
     rmd_handshake_hello(shake, &key, &identity, nonce);
     say(*connection, &shake->hello, sizeof shake->hello);

@@ -6,7 +6,7 @@ OUTPUT_TEST_LIBS = libvtk.a libbase.a $(ZLIB_LIBS) $(CMOCKA_LIBS)
 
 tests_unit_test_snapshot_SOURCES = tests/unit/test_snapshot.c $(OUTPUT_TEST_FILES)
 tests_unit_test_snapshot_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(ZLIB_CFLAGS)
-tests_unit_test_snapshot_LDADD = libsnapshot.a libpotentials.a libformats.a $(OUTPUT_TEST_LIBS)
+tests_unit_test_snapshot_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
 
 tests_unit_test_vtk_SOURCES = tests/unit/test_vtk.c $(OUTPUT_TEST_FILES)
 tests_unit_test_vtk_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(ZLIB_CFLAGS)

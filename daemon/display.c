@@ -1,4 +1,4 @@
-#include "daemon/progress.h"
+#include "daemon/display.h"
 
 #include "base/clock.h"
 #include "base/log.h"

@@ -1,8 +1,8 @@
 /* Builds JSON a piece at a time. A NULL stands for memory that ran out, and passes through. */
-#ifndef RMD_PIECES_H
-#define RMD_PIECES_H
+#ifndef RMD_JSON_PIECES_H
+#define RMD_JSON_PIECES_H
 
-#include "daemon/json.h"
+#include <jansson.h>
 
 /* Takes over `value`. On a failure it releases *array, and leaves NULL in its place. */
 static inline void rmd_json_append(json_t **array, json_t *value)
