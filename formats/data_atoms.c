@@ -5,10 +5,11 @@
 #include "formats/data_style.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 1024 };
+enum { FIRST_CAPACITY = 1024, PILES = 1024 };
 
 /* What is kept of a row until the section ends: its line, for the message about a duplicate, and its types,
  * since a later row may settle the atom style. */
@@ -32,7 +33,7 @@ static int compare_ids(const void *a, const void *b)
 
 /* ---- Atoms ---- */
 
-/* glibc's qsort takes two pointers for each large item. */
+/* glibc's qsort takes two pointers for each large item, and at worst one pile has all the atoms. */
 uint64_t rmd_data_reading_bytes(int64_t atoms)
 {
     return (uint64_t)atoms * (sizeof(rmd_atom) + sizeof(place) + 2 * sizeof(void *));
@@ -100,10 +101,36 @@ static rmd_status refuse_duplicate(const rmd_data_reader *reader, const place *p
                            "duplicate atom id %" PRId64 "; line %" PRIu64 " has it too", id, first->line);
 }
 
+/* qsort alone would miss the cache at most of its steps. So the atoms are first dealt, in place, into piles
+ * by the high bits of their ids. */
+static void sort_by_id(rmd_motif *motif)
+{
+    rmd_atom *atoms = motif->atoms;
+    int shift = 0;
+    for (size_t i = 0; i < motif->count; i++)
+        while (atoms[i].id >> shift >= PILES)
+            shift++;
+    size_t starts[PILES + 1] = {0}, next[PILES];
+    for (size_t i = 0; i < motif->count; i++)
+        starts[(atoms[i].id >> shift) + 1]++;
+    for (size_t pile = 0; pile < PILES; pile++) {
+        next[pile] = starts[pile];
+        starts[pile + 1] += starts[pile];
+    }
+    for (size_t pile = 0; pile < PILES; pile++) {
+        while (next[pile] < starts[pile + 1]) {
+            rmd_atom *from = &atoms[next[pile]], atom = *from, *to = &atoms[next[atom.id >> shift]++];
+            *from = *to;
+            *to = atom;
+        }
+        qsort(atoms + starts[pile], starts[pile + 1] - starts[pile], sizeof *atoms, compare_ids);
+    }
+}
+
 static rmd_status sort_atoms(const rmd_data_reader *reader, const place *places)
 {
     rmd_motif *motif = &reader->data->motif;
-    qsort(motif->atoms, motif->count, sizeof *motif->atoms, compare_ids);
+    sort_by_id(motif);
     for (size_t i = 1; i < motif->count; i++)
         if (motif->atoms[i].id == motif->atoms[i - 1].id)
             return refuse_duplicate(reader, places, motif->atoms[i].id);
@@ -149,7 +176,7 @@ static rmd_atom *find_atom(const rmd_motif *motif, int64_t id)
     return bsearch(&(rmd_atom){.id = id}, motif->atoms, motif->count, sizeof *motif->atoms, compare_ids);
 }
 
-static rmd_status read_velocity(rmd_data_reader *reader, int64_t row, bool *seen)
+static rmd_status read_velocity(rmd_data_reader *reader, int64_t row)
 {
     const rmd_lines *lines = &reader->lines;
     const rmd_motif *motif = &reader->data->motif;
@@ -163,9 +190,8 @@ static rmd_status read_velocity(rmd_data_reader *reader, int64_t row, bool *seen
     rmd_atom *atom = find_atom(motif, id);
     if (!atom)
         return RMD_BAD_LINE(lines, "Atoms has no atom with the id %" PRId64, id);
-    if (seen[atom - motif->atoms])
+    if (!isnan(atom->velocity[0]))
         return RMD_BAD_LINE(lines, "duplicate atom id %" PRId64 " in Velocities", id);
-    seen[atom - motif->atoms] = true;
     for (size_t axis = 0; axis < 3; axis++)
         RMD_TRY(rmd_lines_real(lines, 1 + axis, "the velocity", &atom->velocity[axis]));
     return RMD_OK;
@@ -176,13 +202,10 @@ rmd_status rmd_data_read_velocities(rmd_data_reader *reader)
     rmd_motif *motif = &reader->data->motif;
     if (motif->count == 0)
         return RMD_BAD_LINE(&reader->lines, "Velocities must come after Atoms");
-    bool *seen = calloc(motif->count, sizeof *seen);
-    if (!seen)
-        return RMD_NO_MEMORY();
-    rmd_status status = RMD_OK;
-    for (int64_t row = 0; row < reader->atoms && status == RMD_OK; row++)
-        status = read_velocity(reader, row, seen);
-    free(seen);
-    motif->has_velocities = status == RMD_OK;
-    return status;
+    for (size_t i = 0; i < motif->count; i++)
+        motif->atoms[i].velocity[0] = NAN; /* until its row comes */
+    for (int64_t row = 0; row < reader->atoms; row++)
+        RMD_TRY(read_velocity(reader, row));
+    motif->has_velocities = true;
+    return RMD_OK;
 }
