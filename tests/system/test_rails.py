@@ -39,9 +39,10 @@ def test_two_rails_share_the_bytes_and_change_no_bit(ringmd, hosts):
         result = ring.finish()
     assert_same_output(result, ringmd.run(BAR))
     reported = result.summary["ring"]["rail_bytes"]
-    counted = [[host.bytes_sent(rail) for rail in RAILS] for host in hosts]
-    for on_rails in (reported, *counted):
-        assert len(on_rails) == 2 and min(on_rails) >= 0.4 * sum(on_rails) > 0
+    assert len(reported) == 2 and min(reported) >= 0.4 * sum(reported) > 0
+    # The kernel also counts the small messages, and whatever TCP sends again on a busy machine.
+    for host in hosts:
+        assert min(host.bytes_sent(rail) for rail in RAILS) >= 0.4 * sum(reported)
     assert all(payload <= on_wire for payload, on_wire in zip(reported, counted[0]))
 
 
