@@ -9,6 +9,7 @@ from scenarios import SCENARIOS
 DEFAULT_LISTS = {"neighbor.every": None, "neighbor.skin": None}
 
 
+@pytest.mark.long
 def test_a_shifted_liquid_conserves_energy_and_momentum_with_the_default_lists(engine, precision):
     case = SCENARIOS["shifted"].case(engine, precision)
     result = engine.run(case | DEFAULT_LISTS | {"run.steps": 3000})

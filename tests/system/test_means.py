@@ -43,6 +43,7 @@ def test_a_run_shorter_than_its_correlation_time_is_not_converged(ringmd):
     assert not result.summary["means"]["temperature"]["converged"]
 
 
+@pytest.mark.long
 def test_the_errors_are_the_scatter_between_seeds(ringmd):
     """All seeds start with the same energy, so they sample the same state."""
     liquid = {"system.density": 0.7, "system.temperature": 3, "run.steps": 5000}

@@ -117,6 +117,7 @@ def test_overwrite_removes_only_what_ringmd_writes(ringmd):
     assert dumps == ["000000000000.dump", "000000000005.dump", "best.dump", "notes.txt"]
 
 
+@pytest.mark.long
 def test_the_example_melts(engine):
     device = f"run.device={engine.device}"
     example = CHECKOUT / "examples" / "melt.ini"

@@ -41,6 +41,7 @@ def verdicts(row):
 
 
 @pytest.mark.parametrize("name", QUANTITIES)
+@pytest.mark.long
 def test_a_quick_run_gives_the_published_values(engine, name):
     done, [row] = validate(engine, name)
     assert done.returncode == 0, done.stdout + done.stderr
