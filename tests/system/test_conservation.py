@@ -1,6 +1,7 @@
 """Energy and momentum over a longer run, and the warning for a skin that would spoil them."""
 
 import numpy as np
+import pytest
 
 from checks import assert_close
 from program import MELT
