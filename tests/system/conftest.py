@@ -15,6 +15,7 @@
 """
 
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,14 @@ def pytest_report_header():
 def pytest_itemcollected(item):
     if item.get_closest_marker("kernel_path") and item.callspec.params.get("device") == "gpu":
         item.add_marker(pytest.mark.sanitize)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_mpi_folder():
+    """Open MPI removes its top folder on leaving, also from under a job that is just starting."""
+    with tempfile.TemporaryDirectory(prefix="mpi") as folder:
+        os.environ["OMPI_MCA_orte_tmpdir_base"] = folder
+        yield
 
 
 @pytest.fixture(scope="session")
