@@ -6,9 +6,11 @@
 """
 
 import argparse
+import importlib
 from typing import Any
 
-import vtk  # type: ignore
+# VTK 9.1 has no type annotations.
+vtk: Any = importlib.import_module("vtk")
 
 WIDTH, HEIGHT = 800, 560
 RADIUS = 0.55

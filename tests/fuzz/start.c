@@ -38,7 +38,7 @@ static void save_and_open(const rmd_outline *outline)
 static rmd_status make_blocks(rmd_system *system)
 {
     const rmd_outline *outline = &system->outline;
-    double *payload = malloc(rmd_payload_bytes(outline->model.atoms));
+    double *payload = malloc(rmd_payload_bytes(RMD_MAX(outline->model.atoms, 1)));
     rmd_team *team = NULL;
     rmd_status status = RMD_OK;
     REQUIRE(payload && rmd_team_create(1, &team) == RMD_OK);

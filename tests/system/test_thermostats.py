@@ -133,11 +133,13 @@ def relative_variance(ringmd, style):
 
 
 @pytest.mark.parametrize("style", ["langevin", "csvr"])
+@pytest.mark.long
 def test_the_kinetic_energy_has_the_canonical_variance(engine, style):
     # About 1000 independent values give a variance to 4.5 %.
     assert relative_variance(engine, style) == pytest.approx(1, abs=0.15)
 
 
+@pytest.mark.long
 def test_rescale_lacks_the_canonical_variance(ringmd):
     assert relative_variance(ringmd, "rescale") < 0.5
 
@@ -264,6 +266,7 @@ def test_langevin_drags_a_drift_to_rest(engine):
 
 
 @pytest.mark.parametrize("style", ABOUT_THE_FLOW)
+@pytest.mark.long
 def test_five_atoms_a_slice_give_no_bias(engine, style):
     case = MELT | {"system.lattice": "sc", "system.cells": (200, 2, 2), "system.density": 0.0723}
     case |= {"system.temperature": 2.4, "neighbor.skin": 0.5, "run.steps": 3000, "output.thermo_every": 20}

@@ -61,6 +61,7 @@ def test_atoms_exactly_on_walls_are_kept(engine):
     assert result.last.velocities.tolist() == [[-v for v in velocity] for velocity in outward]
 
 
+@pytest.mark.long
 def test_a_quenched_vapour_loses_no_pair_as_drops_form(engine):
     """The first lists are sized for 5 neighbours."""
     gas = {"system.lattice": "sc", "system.cells": 9, "system.density": 0.05, "system.temperature": 0.6}
