@@ -146,6 +146,22 @@ static rmd_status size_axis(const rmd_case *c, rmd_atoms *atoms, int axis)
     return RMD_OK;
 }
 
+/* Further out, a double cannot tell one copy's atoms from the next one's. */
+static rmd_status check_resolution(const rmd_case *c, const rmd_atoms *atoms, int axis)
+{
+    const double MOST_LENGTHS = 1e13;
+    double length = atoms->data.motif.high[axis] - atoms->data.motif.low[axis];
+    double farthest = fmax(fabs(atoms->box.low[axis]), fabs(atoms->box.high[axis]));
+    if (farthest <= MOST_LENGTHS * length)
+        return RMD_OK;
+    char name = "xyz"[axis];
+    return RMD_FAIL(RMD_INPUT,
+                    "%s: the box reaches %g from the origin in %c, where positions are too coarse; the limit "
+                    "is %g times the edge of the %s",
+                    rmd_case_origin(c, c->system.box[axis] > 0 ? "system.box" : "system.file"), farthest,
+                    name, MOST_LENGTHS, c->system.file ? "file's box" : "unit cell");
+}
+
 static rmd_status check_ids(const rmd_case *c, const rmd_atoms *atoms)
 {
     const int64_t *copies = atoms->recipe.copies;
@@ -178,6 +194,7 @@ rmd_status rmd_atoms_load(const rmd_case *c, rmd_atoms *atoms)
     for (int axis = 0; axis < 3; axis++) {
         RMD_TRY(fit_axis(c, motif, axis, scale));
         RMD_TRY(size_axis(c, atoms, axis));
+        RMD_TRY(check_resolution(c, atoms, axis));
     }
     RMD_TRY(check_ids(c, atoms));
     rmd_recipe_number(&atoms->recipe);

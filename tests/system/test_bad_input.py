@@ -142,6 +142,12 @@ def test_a_value_that_no_case_or_checkpoint_could_hold(ringmd, data, changes, ca
     assert cause in refusal(ringmd, FROM_FILE | changes)
 
 
+def test_a_box_too_vast_to_tell_its_atoms_apart(ringmd):
+    assert "positions are too coarse" in refusal(ringmd, MELT | {"system.box": (0, 1e30, 0)})
+    ringmd.write("start.data", data_file((1e20, 0, 0), (1e20 + 1e5, 6, 6), [(1e20, 1, 1)]))
+    assert "positions are too coarse" in refusal(ringmd, FROM_FILE | {"system.replicate": 5})
+
+
 def test_an_eam_file_with_a_mass_that_no_case_or_checkpoint_could_hold(ringmd):
     ringmd.write("heavy.eam", "title\n29 1e31\n6 0.5 6 1 4\n" + "5 4 3 2 1 0\n" * 3)
     eam = {"system.units": "metal", "potential.style": "eam", "potential.file": "heavy.eam"}
