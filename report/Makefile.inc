@@ -8,5 +8,5 @@ libreport_a_SOURCES = report/assets.S report/command.c report/curves.c report/cu
 REPORT_PAGE = report/page/charts.js report/page/density.js report/page/facts.js report/page/main.js \
 	report/page/page.css report/page/page.html report/page/profiles.js report/page/stages.js \
 	report/page/text.js report/page/thermo.js
-EXTRA_DIST += $(REPORT_PAGE)
+EXTRA_DIST += $(REPORT_PAGE) report/page/jsconfig.json report/page/library.d.ts
 report/libreport_a-assets.$(OBJEXT): $(REPORT_PAGE) $(CHART_JS)

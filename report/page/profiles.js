@@ -4,7 +4,7 @@
 function profileCharts(columns) {
     const named = (...names) => names.map(name => [name, name]);
     const species = Object.keys(columns).filter(name => name.startsWith("density_")).map(name => {
-        const type = name.slice("density_".length);
+        const type = Number(name.slice("density_".length));
         return [name, report.species[type - 1] || `species ${type}`];
     });
     return {

@@ -36,7 +36,8 @@ function number(value, digits = 4) {
 }
 
 function duration(seconds) {
-    const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([size]) => seconds >= 2 * size) ?? [1, "s"];
+    const sizes = Object.entries({d: 86400, h: 3600, min: 60});
+    const [unit, size] = sizes.find(([, size]) => seconds >= 2 * size) ?? ["s", 1];
     return `${number(seconds / size, 3)} ${unit}`;
 }
 

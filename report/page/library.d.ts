@@ -1,0 +1,2 @@
+// For scripts/lint: Chart.js comes before the page's scripts.
+declare const Chart: any;
