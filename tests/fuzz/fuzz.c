@@ -19,6 +19,8 @@ const fuzz_entry fuzz_targets[] = {
     {"data", fuzz_data},
     {"table", fuzz_table},
     {"eam", fuzz_eam},
+    {"sheet", fuzz_sheet},
+    {"grid", fuzz_grid},
     {0},
 };
 
