@@ -335,7 +335,7 @@ rmd_status rmd_checkpoint_motif(rmd_checkpoint *checkpoint, rmd_motif *motif, do
         free(atoms);
         return status;
     }
-    *motif = (rmd_motif){.atoms = atoms, .count = checkpoint->contents.atoms, .has_velocities = true};
+    *motif = (rmd_motif){.atoms = atoms, .count = checkpoint->contents.atoms};
     memcpy(motif->low, model->box.low, sizeof motif->low);
     memcpy(motif->high, model->box.high, sizeof motif->high);
     *lag = checkpoint->lag;

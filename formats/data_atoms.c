@@ -206,6 +206,5 @@ rmd_status rmd_data_read_velocities(rmd_data_reader *reader)
         motif->atoms[i].velocity[0] = NAN; /* until its row comes */
     for (int64_t row = 0; row < reader->atoms; row++)
         RMD_TRY(read_velocity(reader, row));
-    motif->has_velocities = true;
     return RMD_OK;
 }

@@ -4,7 +4,6 @@
 
 #include "base/status.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,7 +20,6 @@ typedef struct {
     double low[3], high[3];
     rmd_atom *atoms; /* from malloc; on a periodic axis they may lie any distance outside the box */
     size_t count;
-    bool has_velocities;
 } rmd_motif;
 
 /* The sites of a cubic cell: 1 for sc, 2 for bcc, 4 for fcc. The caller frees motif->atoms. */

@@ -60,7 +60,7 @@ static inline rmd_cubic *rmd_potential_cubics(const rmd_potential *potential)
     return (rmd_cubic *)rmd_potential_pair(potential, potential->species, 0);
 }
 
-/* All but the four arguments' fields is zero. On RMD_OK the caller frees *out. */
+/* All but the three arguments' fields is zero. On RMD_OK the caller frees *out. */
 rmd_status rmd_potential_create(rmd_form form, uint32_t species, uint32_t cubic_count, rmd_potential **out);
 /* For `bytes` from a file or a peer: NULL if they are a whole potential whose curves stay within it and whose
  * numbers are finite and sane; else what is wrong. */

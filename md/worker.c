@@ -307,7 +307,6 @@ rmd_status rmd_md_worker_create(const rmd_model *model, rmd_kernels *kernels, rm
         return RMD_NO_MEMORY();
     *self = (md_worker){.model = *model, .physics = rmd_physics_make(model), .kernels = kernels};
     *out = (rmd_worker){.self = self,
-                        .order = RMD_MD_ORDER,
                         .start = start,
                         .stop = stop,
                         .begin_pass = begin_pass,

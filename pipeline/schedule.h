@@ -13,7 +13,8 @@
 typedef struct rmd_schedule rmd_schedule;
 
 typedef struct {
-    uint32_t slices, order;
+    uint32_t slices;
+    uint32_t order; /* a phase reads this many slices to either side, as the phase before left them */
     bool periodic;
 } rmd_stencil;
 

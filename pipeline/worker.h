@@ -47,7 +47,6 @@ typedef struct {
 
 typedef struct {
     void *self;
-    uint32_t order; /* a phase reads this many slices to either side, as the phase before left them */
     rmd_status (*start)(void *self, const rmd_workplace *place);
     /* Follows every start, even one that failed. */
     void (*stop)(void *self);

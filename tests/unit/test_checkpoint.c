@@ -312,7 +312,7 @@ static void the_motif_has_the_atoms_by_slice(void **state)
     double lag;
     assert_int_equal(rmd_checkpoint_open("saved", &checkpoint, &damage), RMD_OK);
     assert_int_equal(rmd_checkpoint_motif(checkpoint, &motif, &lag, &damage), RMD_OK);
-    assert_true(motif.count == 5 && motif.has_velocities && lag == LAG);
+    assert_true(motif.count == 5 && lag == LAG);
     assert_true(motif.low[0] == -0.1 && motif.high[2] == 1e9);
     for (size_t i = 0; i < motif.count; i++) {
         rmd_atom expected = atom_with((int64_t)i + 1);

@@ -71,7 +71,6 @@ static void assert_all_read(const example *examples, size_t count)
         assert_vector(atoms[0].position, 0.5, 1.5, 2.5);
         assert_vector(atoms[1].position, -40, 5, 6);
         assert_vector(atoms[1].velocity, 0, 0, 0);
-        assert_false(data.motif.has_velocities);
         assert_true(isnan(data.masses[0]) && isnan(data.pairs[0][0].epsilon) &&
                     isnan(data.pairs[0][0].cutoff));
         rmd_data_free(&data);
@@ -162,7 +161,7 @@ static void rows_go_by_id(void **state)
                   "Velocities\n\n5000000000 7 8 9\n4503599627370495 1 2 3\n2 4 5 6\n",
                   NULL);
     const rmd_atom *atoms = data.motif.atoms;
-    assert_true(data.masses[0] == 39.9 && data.masses[1] == 83.8 && data.motif.has_velocities);
+    assert_true(data.masses[0] == 39.9 && data.masses[1] == 83.8);
     assert_true(atoms[0].id == 2 && atoms[1].id == 5000000000 && atoms[2].id == RMD_MAX_ID);
     assert_vector(atoms[0].velocity, 4, 5, 6);
     assert_vector(atoms[1].velocity, 7, 8, 9);

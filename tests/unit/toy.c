@@ -199,7 +199,6 @@ static rmd_status end_pass(void *worker, uint32_t stage)
 rmd_worker toy_worker(toy *self)
 {
     return (rmd_worker){.self = self,
-                        .order = self->rules->stencil.order,
                         .start = start,
                         .stop = stop,
                         .begin_pass = begin_pass,
