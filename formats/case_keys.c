@@ -184,8 +184,9 @@ const rmd_key rmd_keys[] = {
      .fallback = "chosen for the case"},
     {KEY(run, memory, bytes), .reals = {1, 0x1p60}, .help = "cap on the working slots",
      .values = "in bytes or with `K`, `M`, `G` or `T` (powers of 1024)", .fallback = "what is free"},
-    {KEY(run, wall_time, duration),
-     .help = "checkpoint and stop before HH:MM:SS or DAYS-HH:MM:SS have passed",
+    {KEY(run, wall_time, duration), .reals = {1, 1e9},
+     .help = "checkpoint and stop before this time has passed",
+     .values = "HH:MM:SS; DAYS-HH:MM:SS; a time in `s`, `min`, `h` or `d`",
      .note = "The stop [begins early enough](control.md#wall-time)", .fallback = "no limit"},
 
     {KEY(ring, transport, choice), CHOICES("auto", "mpi", "ucx"), .preset = "auto",

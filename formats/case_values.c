@@ -146,16 +146,17 @@ static void print_bytes(const rmd_key *key, const void *field, FILE *out)
     fprintf(out, "%" PRIu64 "%s", amount, suffixes[power]);
 }
 
+static const unit TIME_UNITS[] = {{"s", 1}, {"sec", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
+
 static rmd_status parse_interval(const rmd_setting *setting, char *text, void *field)
 {
-    static const unit units[] = {{"s", 1}, {"sec", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
     rmd_checkpoint_interval *interval = field;
     *interval = (rmd_checkpoint_interval){.never = strcasecmp(text, "never") == 0};
     if (interval->never)
         return RMD_OK;
     if (!isalpha((unsigned char)text[strlen(text) - 1]))
         return parse_integer(setting, text, &interval->steps);
-    double scale = take_unit(text, units);
+    double scale = take_unit(text, TIME_UNITS);
     if (scale == 0)
         return RMD_BAD_SETTING(setting,
                                "'%.80s' is not a number of steps, a time in s, min, h or d, or never", text);
@@ -176,22 +177,33 @@ static void print_interval(const rmd_key *key, const void *field, FILE *out)
 }
 
 /* HH:MM:SS, or DAYS-HH:MM:SS as Slurm writes it. Slurm's shorter forms are too easily misread. */
-static rmd_status parse_duration(const rmd_setting *setting, char *text, void *field)
+static rmd_status parse_clock(const rmd_setting *setting, char *text, int64_t *seconds)
 {
     static const struct {
         int64_t seconds, limit;
         char end;
     } parts[] = {{86400, 10000, '-'}, {3600, 1000000, ':'}, {60, 60, ':'}, {1, 60, '\0'}};
-    int64_t *seconds = field;
     char *at = text;
     *seconds = 0;
     for (size_t i = strchr(text, '-') ? 0 : 1; i < RMD_COUNT_OF(parts); i++, at++) {
         int64_t count = isdigit((unsigned char)*at) ? strtoll(at, &at, 10) : -1;
         if (count < 0 || count >= parts[i].limit || *at != parts[i].end)
-            return RMD_BAD_SETTING(setting, "'%.80s' is not HH:MM:SS or DAYS-HH:MM:SS", text);
+            return RMD_BAD_SETTING(
+                setting, "'%.80s' is not HH:MM:SS, DAYS-HH:MM:SS or a time in s, min, h or d", text);
         *seconds += count * parts[i].seconds;
     }
     return *seconds > 0 ? RMD_OK : RMD_BAD_SETTING(setting, "must be positive, not %.80s", text);
+}
+
+static rmd_status parse_duration(const rmd_setting *setting, char *text, void *field)
+{
+    double scale = strchr(text, ':') ? 0 : take_unit(text, TIME_UNITS);
+    if (scale == 0)
+        return parse_clock(setting, text, field);
+    double seconds;
+    RMD_TRY(parse_scaled(setting, text, scale, &seconds));
+    *(int64_t *)field = llround(seconds);
+    return RMD_OK;
 }
 
 static void print_duration(const rmd_key *key, const void *field, FILE *out)
