@@ -24,6 +24,7 @@ static bool share_any(const rmd_potential *potential, const rmd_cubic *pieces, r
         for (uint32_t j = 0; j < potential->species; j++) {
             const rmd_pair *pair = rmd_potential_pair(potential, i, j);
             if (share(potential, &pair->energy, pieces, curve) ||
+                share(potential, &pair->force, pieces, curve) ||
                 share(potential, &pair->density, pieces, curve))
                 return true;
         }
@@ -59,17 +60,4 @@ rmd_status rmd_curve_store(rmd_potential **potential, const char *path, const rm
                            rmd_curve *curve)
 {
     return share_any(*potential, pieces, curve) ? RMD_OK : append(potential, path, pieces, curve);
-}
-
-rmd_status rmd_curve_store_force(rmd_potential **potential, const char *path, const rmd_cubic *pieces,
-                                 rmd_pair *pair)
-{
-    for (uint32_t i = 0; i < (*potential)->species; i++)
-        for (uint32_t j = i; j < (*potential)->species; j++) {
-            const rmd_pair *other = rmd_potential_pair(*potential, i, j);
-            if (other->energy.first == pair->energy.first &&
-                share(*potential, &other->force, pieces, &pair->force))
-                return RMD_OK;
-        }
-    return append(potential, path, pieces, &pair->force);
 }

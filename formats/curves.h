@@ -21,9 +21,5 @@ static inline rmd_cubic rmd_cubic_between(double from, double from_slope, double
  * The potential may move, so `curve` must lie outside it. `path` is the pieces' source, for messages. */
 rmd_status rmd_curve_store(rmd_potential **potential, const char *path, const rmd_cubic *pieces,
                            rmd_curve *curve);
-/* Likewise for pair->force, once pair->energy is stored. The kernels find a table's energy by its force, so
- * two pairs share a force only if they share the energy too. */
-rmd_status rmd_curve_store_force(rmd_potential **potential, const char *path, const rmd_cubic *pieces,
-                                 rmd_pair *pair);
 
 #endif

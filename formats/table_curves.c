@@ -159,7 +159,7 @@ static rmd_status store_columns(const char *path, const spline splines[COLUMNS],
     rmd_status status =
         rmd_curve_store(potential, path, cut(&splines[ENERGY], &pair->energy, pieces), &pair->energy);
     if (status == RMD_OK)
-        status = rmd_curve_store_force(potential, path, cut(&splines[FORCE], &pair->force, pieces), pair);
+        status = rmd_curve_store(potential, path, cut(&splines[FORCE], &pair->force, pieces), &pair->force);
     free(pieces);
     return status;
 }

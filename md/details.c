@@ -7,6 +7,12 @@
 
 enum { TABLE_GUARDS = 2 }; /* a piece before the start, and one past the end for a cutoff that rounds up */
 
+/* A table's energy lies at a fixed distance from its force, so the two are placed as one. */
+typedef struct {
+    uint32_t cubic, energy_cubic; /* the first of a curve and, for a table's force, of its energy */
+    uint32_t rows, first_row;
+} placement;
+
 /* Goes through the layout, and writes the rows if there is room for them. */
 typedef struct {
     const rmd_potential *potential;
@@ -14,9 +20,7 @@ typedef struct {
     float *mixed;
     uint32_t used;
     uint32_t placed_count;
-    struct {
-        uint32_t cubic, row;
-    } placed[2 * RMD_MAX_SPECIES * RMD_MAX_SPECIES + RMD_MAX_SPECIES];
+    placement placed[2 * RMD_MAX_SPECIES * RMD_MAX_SPECIES + RMD_MAX_SPECIES];
 } layout;
 
 static void put_row(const layout *self, uint32_t row, const double values[4])
@@ -37,17 +41,18 @@ static void put_integer(const layout *self, uint32_t row, size_t column, uint32_
 }
 
 /* The first of the rows for a curve; curves that share their cubics share these too. */
-static uint32_t find_room(layout *self, const rmd_curve *curve, uint32_t rows, bool *fresh)
+static uint32_t find_room(layout *self, placement wanted, bool *fresh)
 {
     *fresh = false;
-    for (uint32_t i = 0; i < self->placed_count; i++)
-        if (self->placed[i].cubic == curve->first)
-            return self->placed[i].row;
+    for (const placement *old = self->placed; old < self->placed + self->placed_count; old++)
+        if (old->cubic == wanted.cubic && old->energy_cubic == wanted.energy_cubic &&
+            old->rows == wanted.rows)
+            return old->first_row;
     *fresh = true;
-    self->placed[self->placed_count].cubic = curve->first;
-    self->placed[self->placed_count++].row = self->used;
-    self->used += rows;
-    return self->used - rows;
+    wanted.first_row = self->used;
+    self->placed[self->placed_count++] = wanted;
+    self->used += wanted.rows;
+    return wanted.first_row;
 }
 
 static void put_curve(const layout *self, uint32_t row, const rmd_curve *curve)
@@ -59,7 +64,7 @@ static void put_curve(const layout *self, uint32_t row, const rmd_curve *curve)
 static uint32_t place_curve(layout *self, const rmd_curve *curve)
 {
     bool fresh = false;
-    uint32_t row = find_room(self, curve, curve->count, &fresh);
+    uint32_t row = find_room(self, (placement){.cubic = curve->first, .rows = curve->count}, &fresh);
     if (fresh)
         put_curve(self, row, curve);
     return row;
@@ -79,7 +84,9 @@ static void place_table(layout *self, uint32_t index, const rmd_pair *pair, uint
     if (force->count == 0) /* of a species that has no atoms; its row of zeros has a cutoff of 0 */
         return;
     bool fresh = false;
-    uint32_t row = find_room(self, force, force->count + TABLE_GUARDS, &fresh);
+    placement both = {
+        .cubic = force->first, .energy_cubic = pair->energy.first, .rows = force->count + TABLE_GUARDS};
+    uint32_t row = find_room(self, both, &fresh);
     double cutoff = fmin(pair->cutoff, force->start + force->count * force->step);
     put_row(self, index, (double[4]){cutoff * cutoff, 1 / force->step, 1 - force->start / force->step, 0});
     put_integer(self, index, 3, row);

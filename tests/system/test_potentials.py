@@ -16,7 +16,7 @@ from checks import (
     assert_same_bits,
     assert_same_system,
 )
-from files import data_file
+from files import data_file, edit_rows
 from materials import BINARY, MATERIALS, MIXTURE, PAIRS, lennard_jones, setfl
 from potential_files import installed
 from program import MELT
@@ -210,6 +210,23 @@ def test_published_tails(ringmd, reference_folder, configuration, cutoff, nist, 
 def test_the_tail_is_warned_of_only_where_the_density_is_uneven(ringmd, box, warned):
     case = MELT | {"potential.shift": False, "potential.tail": True, "system.box": box, "run.steps": 100}
     assert any("tail" in warning for warning in ringmd.run(case).summary["warnings"]) == warned
+
+
+def test_tables_with_the_same_force_keep_their_own_energies(engine, precision):
+    """u = (2 - r)^2 + lift, on a lone pair of each species at r = 1.25."""
+    lifts = {"LOW": 0, "HIGH": 1}
+    distances = [1 + k / 8 for k in range(9)]
+    sections = []
+    for keyword, lift in lifts.items():
+        sections += ["", keyword, "N 9 R 1 2", ""]
+        sections += [f"{k} {r} {(2 - r) ** 2 + lift} {2 * (2 - r)}" for k, r in enumerate(distances, 1)]
+    start = data_file((0, 0, 0), (12, 9, 9), [(1, 1, 1), (2.25, 1, 1), (6, 5, 5), (7.25, 5, 5)])
+    start = start.replace("1 atom types", "2 atom types").replace("\n1 1.0\n", "\n1 1.0\n2 1.0\n")
+    start = edit_rows(start, "Atoms", lambda rows: rows[:2] + [[row[0], "2", *row[2:]] for row in rows[2:]])
+    case = {"system.file": engine.write("start.data", start), "run.steps": 0, "run.precision": precision}
+    case |= {"potential.style": "table", "potential.file": engine.write("lifts.table", "\n".join(sections))}
+    case |= {"pair.1.1.keyword": "LOW", "pair.1.2.keyword": "LOW", "pair.2.2.keyword": "HIGH"}
+    assert_close(engine.run(case).thermo["pe"], (2 * 0.75**2 + lifts["HIGH"]) / 4, 1e-6, "energy")
 
 
 # ---- Messages ----
