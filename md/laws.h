@@ -156,12 +156,19 @@ RMD_FOR_REAL void rmd_pair_terms(rmd_law law, bool mixture, const rmd_pairing *p
     Real pair[4];
     rmd_load_row(rows, (rmd_low_bits(marks[0]) & mask) * pairing->species + (rmd_low_bits(marks[1]) & mask),
                  pair);
-    if (law == RMD_LAW_LJ)
+    switch (law) {
+    case RMD_LAW_LJ:
         rmd_mixture_terms(pair, r2, terms);
-    else if (law == RMD_LAW_TABLE)
+        return;
+    case RMD_LAW_TABLE:
         rmd_table_terms(pairing, rows, pair, r2, terms);
-    else
+        return;
+    case RMD_LAW_EAM:
+    case RMD_LAW_DENSITY:
         rmd_eam_terms(law, mixture, pairing, rows, pair, r2, marks, terms);
+        return;
+    }
+    __builtin_unreachable();
 }
 
 #endif

@@ -140,8 +140,14 @@ RMD_INLINE OWN(terms)
         return OWN(lj_terms)(atom, r2);
     VECTOR pair[4];
     OWN(find_pair)(mixture, atom, marks, pair);
-    if (law == RMD_LAW_LJ)
+    switch (law) {
+    case RMD_LAW_LJ:
         return OWN(mixture_terms)(pair, r2);
-    return law == RMD_LAW_TABLE ? OWN(table_terms)(atom, pair, r2)
-                                : OWN(eam_terms)(law, mixture, atom, pair, r2, marks);
+    case RMD_LAW_TABLE:
+        return OWN(table_terms)(atom, pair, r2);
+    case RMD_LAW_EAM:
+    case RMD_LAW_DENSITY:
+        return OWN(eam_terms)(law, mixture, atom, pair, r2, marks);
+    }
+    __builtin_unreachable();
 }

@@ -213,19 +213,22 @@ RMD_INLINE void OWN(step_by_law)(rmd_tile_work *work, rmd_law law)
 static void OWN(step)(rmd_tile_work *work)
 {
     OWN(stage)(work);
-    if (work->law == RMD_LAW_LJ)
+    switch (work->law) {
+    case RMD_LAW_LJ:
         OWN(step_by_law)(work, RMD_LAW_LJ);
-    else if (work->law == RMD_LAW_TABLE)
+        break;
+    case RMD_LAW_TABLE:
         OWN(step_by_law)(work, RMD_LAW_TABLE);
-    else if (work->law == RMD_LAW_EAM)
+        break;
+    case RMD_LAW_EAM:
         OWN(step_by_law)(work, RMD_LAW_EAM);
-    else
+        break;
+    case RMD_LAW_DENSITY:
         OWN(step_by_law)(work, RMD_LAW_DENSITY);
-
-    if (work->law == RMD_LAW_DENSITY)
         embed_tile(work);
-    else
-        move_tile(work);
+        return;
+    }
+    move_tile(work);
 }
 
 #undef REAL

@@ -108,6 +108,7 @@ RMD_INLINE rmd_pair_sums sum_list(const rmd_launch &launch, const rmd_stepper &s
                    (max((head.y >> 16) / RMD_ENTRIES_PER_WORD, EARLY_WORDS) - EARLY_WORDS) * WORD_BYTES);
     if (VARIANT != variant::density && head.x != RMD_NO_ATOM)
         prefetch_atom(stepper, head.x, VARIANT != variant::plain && launch.physics.baths);
+    static_assert(RMD_LAW_DENSITY == 3, "a new law needs its branch here");
 #define SUM(law, mixture) \
     pair_summer<Real, law, mixture, OBSERVE>{pairing, halo, rows}.sum(head, word, list.words)
 #define SUM_ANY(law) (pairing.species > 1 ? SUM(law, true) : SUM(law, false))
