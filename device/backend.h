@@ -10,7 +10,7 @@ typedef struct {
     void (*close)(rmd_device *device);
     rmd_status (*enter)(rmd_device *device);
     rmd_status (*allocate)(rmd_place place, size_t bytes, void **data);
-    void (*release)(rmd_place place, void *data, size_t bytes);
+    void (*release)(rmd_place place, void *data);
     rmd_status (*copy_now)(void *to, const void *from, size_t bytes);
     rmd_status (*stream_open)(rmd_stream *stream, bool urgent);
     void (*stream_close)(rmd_stream *stream);

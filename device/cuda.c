@@ -163,7 +163,7 @@ static rmd_status allocate(rmd_place place, size_t bytes, void **data)
     return check(error, pinned ? "cuMemHostAlloc" : "cuMemAlloc");
 }
 
-static void release(rmd_place place, void *data, size_t bytes)
+static void release(rmd_place place, void *data)
 {
     rmd_driver.cuCtxSynchronize();
     if (place == RMD_PINNED)
@@ -192,7 +192,7 @@ static rmd_status stream_open(rmd_stream *stream, bool urgent)
 static void stream_close(rmd_stream *stream)
 {
     if (stream->scratch)
-        release(RMD_ON_DEVICE, stream->scratch, sizeof(uint64_t));
+        release(RMD_ON_DEVICE, stream->scratch);
     if (stream->handle)
         rmd_driver.cuStreamDestroy(stream->handle);
 }

@@ -61,7 +61,7 @@ void rmd_buffer_free(rmd_device *device, rmd_buffer *buffer)
 {
     if (!buffer->data)
         return;
-    device->backend->release(buffer->place, buffer->data, buffer->bytes);
+    device->backend->release(buffer->place, buffer->data);
     if (buffer->place == RMD_ON_DEVICE)
         device->held_bytes -= buffer->bytes;
     *buffer = (rmd_buffer){.place = buffer->place};

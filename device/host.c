@@ -41,7 +41,7 @@ static rmd_status allocate(rmd_place place, size_t bytes, void **data)
     return RMD_OK;
 }
 
-static void release(rmd_place place, void *data, size_t bytes)
+static void release(rmd_place place, void *data)
 {
     free(data);
 }

@@ -27,7 +27,6 @@ typedef struct {
 typedef struct rmd_kernels rmd_kernels;
 
 struct rmd_kernels {
-    const char *name;
     rmd_tiling tiling;
     /* Phase 0: fills bin_start, and the tally's count and crowding. */
     rmd_status (*count)(rmd_kernels *self, const rmd_batch *batch);

@@ -21,6 +21,20 @@ rmd_status rmd_lattice_motif(int sites, double spacing, rmd_motif *motif)
     return RMD_OK;
 }
 
+static int along_axis(const void *left, const void *right, void *axis)
+{
+    const rmd_atom *a = left;
+    const rmd_atom *b = right;
+    double from = a->position[*(int *)axis];
+    double to = b->position[*(int *)axis];
+    return from != to ? (from > to) - (from < to) : (a->id > b->id) - (a->id < b->id);
+}
+
+void rmd_motif_sort(rmd_motif *motif, int axis)
+{
+    qsort_r(motif->atoms, motif->count, sizeof *motif->atoms, along_axis, &axis);
+}
+
 int64_t rmd_motif_largest_id(const rmd_motif *motif)
 {
     int64_t largest = 0;

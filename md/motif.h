@@ -24,6 +24,8 @@ typedef struct {
 
 /* The sites of a cubic cell: 1 for sc, 2 for bcc, 4 for fcc. The caller frees motif->atoms. */
 rmd_status rmd_lattice_motif(int sites, double spacing, rmd_motif *motif);
+/* By position along an axis. Ids break ties, so the order of a file's rows leaves no trace. */
+void rmd_motif_sort(rmd_motif *motif, int axis);
 int64_t rmd_motif_largest_id(const rmd_motif *motif);
 double rmd_motif_mean_density(const rmd_motif *motif);
 /* The density round the average atom, which in a droplet is far above the mean. The atoms lie in the box. */

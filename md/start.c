@@ -326,16 +326,6 @@ rmd_status rmd_start_fill(rmd_start *start, rmd_team *team, uint32_t slice, void
     return RMD_OK;
 }
 
-/* Ids break ties, so the order of a file's rows leaves no trace. */
-static int along_axis(const void *left, const void *right, void *axis)
-{
-    const rmd_atom *a = left;
-    const rmd_atom *b = right;
-    double from = a->position[*(uint8_t *)axis];
-    double to = b->position[*(uint8_t *)axis];
-    return from != to ? (from > to) - (from < to) : (a->id > b->id) - (a->id < b->id);
-}
-
 static void weigh_species(rmd_start *start)
 {
     for (int i = 0; i < RMD_MAX_SPECIES; i++) {
@@ -349,7 +339,7 @@ static void weigh_species(rmd_start *start)
     }
 }
 
-rmd_status rmd_start_create(const rmd_recipe *recipe, const rmd_model *model, rmd_team *team, rmd_start **out)
+rmd_status rmd_start_create(rmd_recipe *recipe, const rmd_model *model, rmd_team *team, rmd_start **out)
 {
     rmd_start *start = *out = calloc(1, sizeof *start);
     if (!start)
@@ -359,8 +349,7 @@ rmd_status rmd_start_create(const rmd_recipe *recipe, const rmd_model *model, rm
     start->cells = rmd_cells_make(model);
     start->corrected = !rmd_recipe_draws(recipe);
     weigh_species(start);
-    rmd_motif *motif = recipe->motif;
-    qsort_r(motif->atoms, motif->count, sizeof *motif->atoms, along_axis, &start->cells.axis[0]);
+    rmd_motif_sort(recipe->motif, start->cells.axis[0]);
     if (model->atoms < recipe->sites)
         return rmd_census_of_slices(recipe, &start->cells, team, start->counts);
     for (uint32_t slice = 0; slice < (uint32_t)start->cells.count[0]; slice++)

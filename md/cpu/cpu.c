@@ -302,8 +302,7 @@ rmd_status rmd_cpu_kernels_create(unsigned threads, rmd_precision precision, rmd
     cpu_kernels *self = calloc(1, sizeof *self);
     if (!self)
         return RMD_NO_MEMORY();
-    self->table = (rmd_kernels){.name = isa->name,
-                                .tiling = rmd_cpu_tiling(),
+    self->table = (rmd_kernels){.tiling = rmd_cpu_tiling(),
                                 .count = count,
                                 .sort = sort,
                                 .list = list,

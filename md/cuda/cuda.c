@@ -258,8 +258,7 @@ rmd_status rmd_cuda_kernels_create(rmd_device *gpu, const rmd_model *model, rmd_
     self->precision = precision;
     self->staged_rows = staged_rows(info, precision, &physics.pairing);
     self->list_threads = list_threads(info);
-    self->table = (rmd_kernels){.name = "cuda",
-                                .tiling = rmd_cuda_tiling(info, model),
+    self->table = (rmd_kernels){.tiling = rmd_cuda_tiling(info, model),
                                 .count = count,
                                 .sort = sort,
                                 .list = list,
