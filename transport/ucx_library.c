@@ -138,11 +138,11 @@ static rmd_status query_cuda(ucp_context_h context, bool *cuda_aware)
     return RMD_OK;
 }
 
-static bool is_1_13_or_older(void)
+static bool minor_version_within(unsigned oldest, unsigned newest)
 {
     unsigned major, minor, release;
     ucp_get_version(&major, &minor, &release);
-    return major == 1 && minor <= 13;
+    return major == 1 && minor >= oldest && minor <= newest;
 }
 
 static rmd_status configure(ucp_config_t *config, const char *device, bool want_gpu)
@@ -156,10 +156,14 @@ static rmd_status configure(ucp_config_t *config, const char *device, bool want_
     /* When a peer hangs up during a zero-copy send over TCP, UCX 1.13 may complete it twice and abort. Copies
      * are nearly as fast if the segments are large, and RDMA transfers heed neither setting. */
     bool may_use_tcp = !device || if_nametoindex(device) != 0;
-    if (may_use_tcp && is_1_13_or_older()) {
+    if (may_use_tcp && minor_version_within(0, 13)) {
         RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "ZCOPY_THRESH", "inf"));
         RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "TX_SEG_SIZE", "64k"));
     }
+    /* The protocols that became the default in 1.16 leave a cancelled send's memory registered until 1.18. A
+     * build with assertions, such as Ubuntu's, then aborts when a peer is lost. */
+    if (minor_version_within(16, 17))
+        RMD_TRY(RMD_UCX_CALL(ucp_config_modify, config, "PROTO_ENABLE", "n"));
     return RMD_OK;
 }
 
